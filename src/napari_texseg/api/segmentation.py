@@ -1,0 +1,144 @@
+"""Whole methods: train, segment, or watch the steps."""
+
+from collections.abc import Iterator
+from typing import Unpack
+
+from napari_texseg.api.inputs import Reading, read
+from napari_texseg.api.model import Model
+from napari_texseg.pipeline import fit as training
+from napari_texseg.pipeline.cache import Cache
+from napari_texseg.pipeline.discover import discover, regions
+from napari_texseg.pipeline.job import Job, Step
+from napari_texseg.pipeline.method import Method
+from napari_texseg.pipeline.places import Window
+from napari_texseg.pipeline.presets import as_method
+from napari_texseg.pipeline.source import Array, Source
+from napari_texseg.pipeline.strokes import Strokes
+
+
+def segment(
+    image: object,
+    labels: object = None,
+    *,
+    method: str | Method = "default",
+    n_classes: int | None = None,
+    iterations: int | None = None,
+    tile: int | None = None,
+    **reading: Unpack[Reading],
+) -> Array:
+    """Segment an image by texture, from strokes or without any.
+
+    Parameters
+    ----------
+    image : array or Image layer
+        A dask or zarr array gives a lazy dask array.
+    labels : array, Labels layer or Shapes layer, optional
+        Strokes, with 0 where nothing is painted. Without them, the classes are found.
+    method : str or Method
+        "default", "hsiao", "laws", "schwartz", or settings of your own.
+    n_classes : int, optional
+        How many classes to find, if there are no labels. By default that is found too.
+    iterations : int, optional
+        The number of spatial steps, in place of the method's. 0 leaves them out.
+    tile : int, optional
+        The width of the tiles in pixels. By default it is chosen to bound the memory.
+    channel_axis : int, optional
+        The axis that holds the channels, such as -1 for RGB.
+    spatial_dims : {2, 3}, optional
+        Axes before the spatial ones are independent. A 3D array is a volume by default.
+    spacing : float or sequence of float, optional
+        The pixel size along each spatial axis.
+    mask : array or layer, optional
+        True where pixels are to be segmented.
+
+    Returns
+    -------
+    array
+        The painted ids, or clusters from 1, in the image's shape without its channels.
+        Masked, NaN and infinite pixels get 0.
+    """
+    method = as_method(method, iterations)
+    source, strokes = read(image, labels, **reading)
+    if strokes is None and method.clusterer.final:
+        return regions(source, method, n_classes)
+    return _trained_job(source, strokes, method, n_classes).labels(tile)
+
+
+def steps(
+    image: object,
+    labels: object = None,
+    *,
+    method: str | Method = "default",
+    n_classes: int | None = None,
+    iterations: int | None = None,
+    **reading: Unpack[Reading],
+) -> Iterator[Step]:
+    """Like `segment` on one plane or volume, but yields every step on the way, from step 0."""
+    source, strokes = read(image, labels, **reading)
+    job = _trained_job(source, strokes, as_method(method, iterations), n_classes)
+    if len(job.source.planes) > 1:
+        raise ValueError(
+            f"This image has {len(job.source.planes)} planes. Step through one of them."
+        )
+    return job.steps(0, Window.whole(job.source.extent))
+
+
+def fit(
+    images: object,
+    labels: object = None,
+    *,
+    method: str | Method = "default",
+    n_classes: int | None = None,
+    iterations: int | None = None,
+    base: Model | None = None,
+    **reading: Unpack[Reading],
+) -> Model:
+    """Train a model on one image and its labels, or on a list of each. Sizes may differ.
+
+    Without labels, the classes of one image are found. A `base` model is trained further: it
+    keeps its method and normalisation, and gains any new classes. For several images, `mask`
+    may be a list too. The other options are those of `segment`.
+    """
+    method, cache = as_method(method, iterations), Cache()
+    images, masks = _listed(images), _listed(reading.pop("mask", None))
+    masks = masks * len(images) if len(masks) == 1 else masks
+    if labels is None:
+        if len(images) != 1 or base:
+            raise ValueError(
+                "Give labels for each image. Without labels, fit takes one image only."
+            )
+        source, _ = read(images[0], None, cache, **reading | {"mask": masks[0]})
+        return Model.of(discover(source, method, n_classes).model)
+    _refuse_count(n_classes)
+    labels = _listed(labels)
+    if not len(images) == len(labels) == len(masks):
+        raise ValueError(
+            f"There are {len(images)} images and {len(labels)} label images. "
+            "Give one label image, and at most one mask, for each."
+        )
+    pairs = [
+        read(image, drawn, cache, **reading | {"mask": mask})
+        for image, drawn, mask in zip(images, labels, masks, strict=True)
+    ]
+    sources, strokes = [s for s, _ in pairs], [drawn or Strokes.none() for _, drawn in pairs]
+    return Model.of(training.fit(sources, strokes, method, base))
+
+
+def _trained_job(source: Source, strokes: Strokes | None, method: Method, count: int | None) -> Job:
+    if strokes is None:
+        model, strokes = discover(source, method, count)
+    else:
+        _refuse_count(count)
+        model = training.fit([source], [strokes], method)
+    return Job(model, source, strokes)
+
+
+def _refuse_count(count: int | None) -> None:
+    if count is not None:
+        raise ValueError(
+            "Give either labels or n_classes: the labels already say what the classes are."
+        )
+
+
+def _listed(items: object) -> list[object]:
+    return list(items) if isinstance(items, list | tuple) else [items]

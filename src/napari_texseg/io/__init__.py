@@ -1,0 +1,1 @@
+"""Files and napari layers, read and written."""

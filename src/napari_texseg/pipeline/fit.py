@@ -1,0 +1,177 @@
+"""Phase 1: learn what belongs to the model."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, overload
+
+import numpy as np
+
+from napari_texseg.pipeline.geometry import Geometry
+from napari_texseg.pipeline.limits import MAX_FEATURES
+from napari_texseg.pipeline.method import Method
+from napari_texseg.pipeline.normalisation import Exposure, Normalisation
+from napari_texseg.pipeline.patch import Patch, core_of
+from napari_texseg.pipeline.places import Place
+from napari_texseg.pipeline.source import Source
+from napari_texseg.pipeline.strokes import Strokes
+from napari_texseg.pipeline.tiling import Tiling
+from napari_texseg.pipeline.trained import Trained
+from napari_texseg.stages.examples import Samples
+from napari_texseg.stages.reducers.base import learn_projection
+
+_SAMPLE_VALUES = 2**24  # feature values that training holds at most, however much is painted
+
+
+class _Examples(Sequence[Patch]):
+    """Hands out fresh patches, so that only the cache holds their pixels."""
+
+    def __init__(self, patches: list[Patch]) -> None:
+        self._patches = patches
+
+    def __len__(self) -> int:
+        return len(self._patches)
+
+    @overload
+    def __getitem__(self, index: int) -> Patch: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Patch]: ...
+    def __getitem__(self, index: int | slice) -> Patch | Sequence[Patch]:
+        found = self._patches[index]
+        return _Examples(found) if isinstance(found, list) else replace(found)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The settled method and the samples under the strokes: all that comes before `learn`."""
+
+    method: Method
+    geometry: Geometry
+    normalisation: Normalisation
+    examples: Sequence[Patch]
+    samples: Samples
+    base: Trained | None = None
+
+    @classmethod
+    def of(
+        cls,
+        sources: Sequence[Source],
+        strokes: Sequence[Strokes],
+        method: Method,
+        base: Trained | None = None,
+    ) -> Self:
+        """Gather the samples. A `base` model's method, geometry and normalisation are kept."""
+        ids = tuple(sorted({label for drawn in strokes for label in drawn.ids}))
+        method = base.method if base else method
+        pairs = [pair for pair in zip(sources, strokes, strict=True) if len(pair[1])]
+        geometry = base.geometry if base else Geometry.of([s for s, _ in pairs], method.volumetric)
+        images = [_Painted(geometry.conform(s), drawn, method, geometry) for s, drawn in pairs]
+        exposures = [image.exposure() for image in images]
+        normalisation = base.normalisation if base else Normalisation.of(exposures)
+        patches = []
+        for image, exposure in zip(images, exposures, strict=True):
+            own = normalisation.converted_for(exposure)
+            if base:
+                own.check_range(exposure)
+            for place in image.places():
+                patches.append(
+                    Patch(image.source, (place,), own, geometry.spacing, image.strokes, ids)
+                )
+        examples = _Examples(patches)
+        method = method if base else method.adapted(examples)
+        count = len(method.feature_names(normalisation.channels, geometry.spacing))
+        samples = _sampled(examples, method, ids, count)
+        return cls(method, geometry, normalisation, examples, samples, base)
+
+    def learn(self, samples: Samples | None = None) -> Trained:
+        """The model of these samples, or of a part of them."""
+        samples, base = samples or self.samples, self.base
+        projection = base.projection if base else None
+        if self.method.reducers and not base:
+            projection = learn_projection(self.method.reducers, samples)
+        if projection is not None:
+            samples = samples.projected(projection)
+        return Trained(
+            method=self.method,
+            names=base.names if base else {},
+            colours=base.colours if base else {},
+            geometry=self.geometry,
+            normalisation=self.normalisation,
+            projection=projection,
+            learned=self.method.classifier.learn(samples, base.learned if base else None),
+        )
+
+
+def fit(
+    sources: Sequence[Source],
+    strokes: Sequence[Strokes],
+    method: Method,
+    base: Trained | None = None,
+) -> Trained:
+    """Learn the painted classes, on top of what `base` knows."""
+    ids = {label for drawn in strokes for label in drawn.ids}
+    if base and not ids:
+        return base
+    if not base:
+        check_painted(ids)
+    return Lesson.of(sources, strokes, method, base).learn()
+
+
+def check_painted(ids: Collection[int]) -> None:
+    if len(ids) < 2:
+        raise ValueError(
+            f"{'Only one class is' if ids else 'Nothing is'} painted. Paint a stroke on each of at "
+            "least two textures, with a different label for each."
+        )
+
+
+class _Painted:
+    """One training image."""
+
+    def __init__(
+        self, source: Source, strokes: Strokes, method: Method, geometry: Geometry
+    ) -> None:
+        self.source, self.strokes = source, strokes
+        self._tiling = Tiling(source, method, geometry.spacing)
+        self._planes = strokes.planes(source.extent)
+
+    def places(self) -> Iterator[Place]:
+        for plane in self._planes:
+            yield from self._tiling.around(
+                plane, self.strokes.on(plane, self.source.extent).positions
+            )
+
+    def exposure(self) -> Exposure:
+        """Of the fixed sample, which new strokes leave alone, unless that misses the specimen."""
+        sampled = Exposure.of(self.source, self._tiling.sample(self._planes))
+        if self._tiling.small:
+            return sampled
+        places = list(self.places())
+        parts = [Exposure.of(self.source, (place,)) for place in places[:: len(places) // 8 + 1]]
+        painted = replace(sampled, values=np.concatenate([part.values for part in parts], axis=1))
+        if sampled.values.size and painted.values.size:
+            return sampled if painted.values.std() < 3 * sampled.values.std() else painted
+        return painted if painted.values.size else sampled
+
+
+def _sampled(
+    examples: Sequence[Patch], method: Method, ids: tuple[int, ...], count: int
+) -> Samples:
+    if count > MAX_FEATURES:
+        raise ValueError(
+            f"These settings give {count} features, and the limit is {MAX_FEATURES}. "
+            "Use fewer channels or fewer features."
+        )
+    most = max(_SAMPLE_VALUES // (count * len(ids) * len(examples)), 16)
+    parts = []
+    for number, patch in enumerate(examples):
+        (place,) = patch.places
+        painted = patch.painted if place.core == place.window else patch.painted * core_of(place)
+        parts.append(Samples.under(painted, patch.described(method), ids, most, number))
+    samples = Samples.joined(parts)
+    counts = np.bincount(samples.classes, minlength=len(ids))
+    if not counts.all():
+        raise ValueError(
+            f"Class {ids[counts.argmin()]} is painted only on pixels that are masked, NaN or "
+            "infinite. Paint it where the image has values."
+        )
+    return samples

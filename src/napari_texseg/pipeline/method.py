@@ -1,0 +1,97 @@
+"""A method: a choice of settings for the stages."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field
+
+from napari_texseg.stages.block import Block, Spacing, Triple, pool, triple
+from napari_texseg.stages.classifiers import Classifier
+from napari_texseg.stages.clusterers import Clusterer
+from napari_texseg.stages.examples import Example
+from napari_texseg.stages.features import Features
+from napari_texseg.stages.reducers import Reducer
+from napari_texseg.stages.settings import Settings, one_of
+from napari_texseg.stages.smoothers import Smoother
+from napari_texseg.stages.solvers import Solver
+
+
+class Description(Settings, frozen=True):
+    """The stages that turn an image into feature planes."""
+
+    features: tuple[Annotated[Features, one_of(Features)], ...] = Field(
+        min_length=1, max_length=32, description="The families whose planes are stacked."
+    )
+    smoother: Annotated[Smoother, one_of(Smoother)] | None = Field(
+        None, description="Steadies each plane."
+    )
+
+    def feature_names(self, channels: int, spacing: Spacing) -> list[str]:
+        return [name for family in self.features for name in family.names(channels, spacing)]
+
+    def cell(self, spacing: Spacing) -> Triple:
+        return triple(np.lcm.reduce([family.cell(spacing) for family in self.features]))
+
+    def alignment(self, spacing: Spacing) -> Triple:
+        return triple(np.lcm.reduce([family.alignment(spacing) for family in self.features]))
+
+    def feature_halo(self, spacing: Spacing) -> Triple:
+        halo = np.max([family.halo(spacing) for family in self.features], axis=0)
+        if self.smoother:
+            cell = self.cell(spacing)
+            halo += np.multiply(self.smoother.halo(spacing.of_cells(cell)), cell)
+        return triple(halo)
+
+    def describe(self, image: Block) -> Block:
+        blocks = [family.compute(image) for family in self.features]
+        stack = blocks[0] if len(blocks) == 1 else _stacked(image, blocks, self.cell(image.spacing))
+        return self.smoother.smooth(stack) if self.smoother else stack
+
+
+class Method(Description, frozen=True):
+    """Settings for every stage. `but` gives a changed copy."""
+
+    reducers: tuple[Annotated[Reducer, one_of(Reducer)], ...] = Field(
+        (), max_length=8, description="Select or project the features, in turn."
+    )
+    classifier: Annotated[Classifier, one_of(Classifier)] = Field(
+        description="Learns the classes from the painted pixels."
+    )
+    clusterer: Annotated[Clusterer, one_of(Clusterer)] = Field(
+        description="Finds the classes when nothing is painted."
+    )
+    solver: Annotated[Solver, one_of(Solver)] = Field(description="The spatial step.")
+
+    @property
+    def description(self) -> Description:
+        return Description(features=self.features, smoother=self.smoother)
+
+    @property
+    def volumetric(self) -> bool:
+        """Whether it labels in true 3D."""
+        stages = (*self.features, self.smoother, self.solver)
+        return all(stage.volumetric for stage in stages if stage)
+
+    def halo(self, spacing: Spacing) -> Triple:
+        reach = self.solver.halo(spacing, self.cell(spacing))
+        return triple(np.add(self.feature_halo(spacing), reach))
+
+    def adapted(self, examples: Sequence[Example]) -> Self:
+        """The method with its open choices settled from the training images."""
+        return self.but(
+            features=[family.adapted(examples) for family in self.features],
+            smoother=self.smoother and self.smoother.adapted(examples),
+            classifier=self.classifier.adapted(examples),
+            solver=self.solver.adapted(examples),
+        )
+
+
+def _stacked(image: Block, blocks: list[Block], cell: Triple) -> Block:
+    """The blocks' planes, averaged onto one grid."""
+    planes = []
+    for block in blocks:
+        ratio = triple(np.floor_divide(cell, block.cell))
+        counts = pool(np.ones(block.shape, np.float32), ratio, np.add)
+        planes.append(pool(block.data, ratio, np.add) / counts)
+    return image.on_cells(np.concatenate(planes), cell)

@@ -1,0 +1,19 @@
+"""The methods that have names."""
+
+from types import MappingProxyType
+
+from napari_texseg.pipeline.method import Method
+from napari_texseg.pipeline.papers import PAPERS
+
+METHODS = MappingProxyType({"default": PAPERS["hsiao"], **PAPERS})
+
+
+def as_method(method: str | Method, iterations: int | None = None) -> Method:
+    """The method of that name, or the one given, with another number of spatial steps if asked."""
+    if not isinstance(method, Method):
+        if not isinstance(method, str) or method not in METHODS:
+            raise ValueError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
+        method = METHODS[method]
+    if iterations is None:
+        return method
+    return method.but(solver=method.solver.but(iterations=iterations))

@@ -1,0 +1,6 @@
+"""Classifiers: they learn a model of the classes, which gives each cell a cost per class."""
+
+from . import centroid as centroid
+from .base import Classifier as Classifier
+from .base import ClassModel as ClassModel
+from .bayes import Bayes as Bayes

@@ -1,0 +1,82 @@
+"""What stages are trained on: painted windows, and the feature vectors under the paint."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_texseg.stages.block import Block, Bytes, Floats
+
+if TYPE_CHECKING:
+    from napari_texseg.stages.features import Features
+
+
+class Example(Protocol):
+    """A training image, or a window of a large one."""
+
+    @property
+    def image(self) -> Block: ...
+
+    @property
+    def painted(self) -> Bytes:
+        """(z, y, x): 0 where nothing is painted, else 1 + the index of the class."""
+
+    def features(self, family: Features) -> Block:
+        """The family's planes for `image`, remembered between calls."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Feature vectors of known class, one for each painted cell."""
+
+    ids: tuple[int, ...]  # the classes' label values, ascending
+    values: Floats  # (n, features)
+    classes: NDArray[np.intp]  # (n,) indices into `ids`
+    examples: NDArray[np.intp]  # (n,) the example that each came from
+    cells: NDArray[np.intp]  # (n, 3) where in its example, on the features' grid
+
+    @classmethod
+    def under(
+        cls, painted: Bytes, features: Block, ids: tuple[int, ...], most: int, example: int = 0
+    ) -> Self:
+        """Sample the valid painted cells, evenly thinned to at most `most` of each class."""
+        pixels = np.flatnonzero(painted != 0)
+        cells = pixels
+        if features.cell != (1, 1, 1):
+            position = np.array(np.unravel_index(pixels, painted.shape))
+            cells = np.ravel_multi_index(tuple(position // np.c_[features.cell].T), features.shape)
+        owners = np.where(features.valid.ravel()[cells], painted.ravel()[pixels], 0)
+        groups = [cells[owners == index + 1] for index in range(len(ids))]
+        if features.cell != (1, 1, 1):
+            groups = [np.unique(group) for group in groups]
+        groups = [_thinned(group, most) for group in groups]
+        chosen = np.concatenate(groups)
+        return cls(
+            ids,
+            features.data.reshape(len(features.data), -1).take(chosen, axis=1).T,
+            np.repeat(np.arange(len(ids)), [len(group) for group in groups]),
+            np.full(len(chosen), example),
+            np.stack(np.unravel_index(chosen, features.shape), axis=1),
+        )
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        columns = ("values", "classes", "examples", "cells")
+        joined = (np.concatenate([getattr(part, name) for part in parts]) for name in columns)
+        return cls(parts[0].ids, *joined)
+
+    def where(self, keep: np.ndarray) -> Self:
+        kept = self.values[keep], self.classes[keep], self.examples[keep], self.cells[keep]
+        return type(self)(self.ids, *kept)
+
+    def projected(self, matrix: np.ndarray) -> Self:
+        return replace(self, values=(self.values @ matrix.T).astype(np.float32))
+
+
+def _thinned(cells: np.ndarray, most: int) -> np.ndarray:
+    if len(cells) <= most:
+        return cells
+    return cells[np.linspace(0, len(cells) - 1, most).astype(np.intp)]

@@ -1,0 +1,110 @@
+"""Gaussian statistics of classes. They add up across strokes, tiles and images."""
+
+from typing import Self
+
+import numpy as np
+import pydantic
+
+from napari_texseg.stages.block import Floats
+from napari_texseg.stages.examples import Samples
+from napari_texseg.stages.settings import Numbers, Settings
+from napari_texseg.stages.threads import kernel, spread
+
+_BATCH = 256  # pixels whose features fit in the first-level cache
+
+
+class Moments(Settings, frozen=True):
+    """Each class's count, mean and scatter (the sum of outer products about that mean)."""
+
+    ids: tuple[int, ...]
+    counts: Numbers
+    means: Numbers
+    scatters: Numbers
+
+    @pydantic.model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        k, f = len(self.ids), self.means.shape[-1] if self.means.ndim else 0
+        if (self.counts.shape, self.means.shape, self.scatters.shape) != ((k,), (k, f), (k, f, f)):
+            raise ValueError("the class statistics have shapes that do not agree")
+        if (self.counts < 0).any():
+            raise ValueError("a class has a negative count")
+        return self
+
+    @classmethod
+    def of(cls, samples: Samples) -> Self:
+        k, f = len(samples.ids), samples.values.shape[1]
+        counts, means, scatters = np.zeros(k), np.zeros((k, f)), np.zeros((k, f, f))
+        for index in np.unique(samples.classes):
+            values = samples.values[samples.classes == index].astype(np.float64)
+            counts[index], means[index] = len(values), values.mean(axis=0)
+            values -= means[index]
+            scatters[index] = values.T @ values
+        return cls(ids=samples.ids, counts=counts, means=means, scatters=scatters)
+
+    def __add__(self, other: Self) -> Self:
+        ids = sorted({*self.ids, *other.ids})
+        k, f = len(ids), self.means.shape[1]
+        counts, means, scatters = np.zeros(k), np.zeros((k, f)), np.zeros((k, f, f))
+        for part in (self, other):
+            rows = np.searchsorted(ids, part.ids)
+            weight = part.counts / np.maximum(counts[rows] + part.counts, 1)
+            shift = part.means - means[rows]
+            between = np.einsum("k,ki,kj->kij", counts[rows] * weight, shift, shift)
+            scatters[rows] += part.scatters + between
+            means[rows] += weight[:, None] * shift
+            counts[rows] += part.counts
+        return type(self)(ids=tuple(ids), counts=counts, means=means, scatters=scatters)
+
+    @property
+    def covariances(self) -> np.ndarray:
+        """Each class's unbiased covariance."""
+        return np.asarray(self.scatters / np.maximum(self.counts - 1, 1)[:, None, None])
+
+    @property
+    def within(self) -> np.ndarray:
+        """The pooled covariance about the classes' own means."""
+        return np.asarray(self.scatters.sum(axis=0) / max(self.counts.sum() - len(self.ids), 1))
+
+    @property
+    def between(self) -> np.ndarray:
+        """The covariance of the class means, weighted by count."""
+        shares = self.counts / self.counts.sum()
+        shifts = self.means - shares @ self.means
+        return np.asarray((shifts.T * shares) @ shifts)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """Each feature's variance over all classes; a positive stand-in for a constant feature."""
+        variances = np.diag(self.within + self.between)
+        return np.maximum(variances, 1e-10 * variances.max() or 1.0)
+
+
+def mahalanobis(features: Floats, means: np.ndarray, covariances: np.ndarray) -> Floats:
+    """Squared distances, (k, ...), from features (f, ...) to each of k Gaussians."""
+    whiteners = np.linalg.inv(np.linalg.cholesky(covariances)).astype(np.float32, order="C")
+    centres = means.astype(np.float32, order="C")
+    flat = np.ascontiguousarray(features).reshape(len(features), -1)
+    out = np.empty((len(means), flat.shape[1]), np.float32)
+    spread(lambda a, b: _distances(flat, centres, whiteners, out, a, b), flat.shape[1], 1 << 15)
+    return out.reshape(len(means), *features.shape[1:])
+
+
+@kernel
+def _distances(
+    features: Floats, centres: Floats, whiteners: Floats, out: Floats, start: int, stop: int
+) -> None:
+    white = np.empty(_BATCH, np.float32)
+    for first in range(start, stop, _BATCH):
+        last = min(first + _BATCH, stop)
+        for k in range(len(centres)):
+            total = out[k, first:last]
+            total[:] = 0
+            for i in range(len(features)):
+                white[:] = 0
+                for j in range(i + 1):
+                    values = features[j, first:last]
+                    weight, centre = whiteners[k, i, j], centres[k, j]
+                    for x in range(len(values)):
+                        white[x] += weight * (values[x] - centre)
+                for x in range(len(total)):
+                    total[x] += white[x] * white[x]
