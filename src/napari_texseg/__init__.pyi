@@ -17,3 +17,4 @@ from .stages import features as features
 from .stages import reducers as reducers
 from .stages import smoothers as smoothers
 from .stages import solvers as solvers
+from . import samples as samples
