@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from napari_texseg.stages.block import Block, Spacing, Triple, pool, triple
-from napari_texseg.stages.classifiers import Classifier
+from napari_texseg.stages.classifiers import Classifier, ClassModel
 from napari_texseg.stages.clusterers import Clusterer
 from napari_texseg.stages.examples import Example
 from napari_texseg.stages.features import Features
@@ -85,6 +85,10 @@ class Method(Description, frozen=True):
             classifier=self.classifier.adapted(examples),
             solver=self.solver.adapted(examples),
         )
+
+    def informed(self, learned: ClassModel, examples: Sequence[Example]) -> Self:
+        """The method with the choices settled that need the learned classes."""
+        return self.but(classifier=self.classifier.informed(learned))
 
 
 def _stacked(image: Block, blocks: list[Block], cell: Triple) -> Block:

@@ -37,6 +37,7 @@ class Samples:
     classes: NDArray[np.intp]  # (n,) indices into `ids`
     examples: NDArray[np.intp]  # (n,) the example that each came from
     cells: NDArray[np.intp]  # (n, 3) where in its example, on the features' grid
+    names: tuple[str, ...] = ()  # of the features, if they are known
 
     @classmethod
     def under(
@@ -66,14 +67,14 @@ class Samples:
     def joined(cls, parts: list[Self]) -> Self:
         columns = ("values", "classes", "examples", "cells")
         joined = (np.concatenate([getattr(part, name) for part in parts]) for name in columns)
-        return cls(parts[0].ids, *joined)
+        return replace(parts[0], **dict(zip(columns, joined, strict=True)))  # type: ignore[arg-type]
 
     def where(self, keep: np.ndarray) -> Self:
         kept = self.values[keep], self.classes[keep], self.examples[keep], self.cells[keep]
-        return type(self)(self.ids, *kept)
+        return type(self)(self.ids, *kept, self.names)
 
     def projected(self, matrix: np.ndarray) -> Self:
-        return replace(self, values=(self.values @ matrix.T).astype(np.float32))
+        return replace(self, values=(self.values @ matrix.T).astype(np.float32), names=())
 
 
 def _thinned(cells: np.ndarray, most: int) -> np.ndarray:

@@ -1,4 +1,5 @@
 from abc import abstractmethod
+from typing import Self
 
 from napari_texseg.stages.block import Block, Floats
 from napari_texseg.stages.examples import Samples
@@ -23,6 +24,10 @@ class Classifier(Stage, frozen=True):
     @abstractmethod
     def learn(self, samples: Samples, previous: ClassModel | None = None) -> ClassModel:
         """Learn from the samples, on top of whatever `previous` learned."""
+
+    def informed(self, learned: ClassModel) -> Self:
+        """The settings with the choices filled in that `learn` made."""
+        return self
 
 
 def all_moments(samples: Samples, previous: ClassModel | None) -> Moments:
