@@ -78,8 +78,8 @@ class Lesson:
                 )
         examples = _Examples(patches)
         method = method if base else method.adapted(examples)
-        count = len(method.feature_names(normalisation.channels, geometry.spacing))
-        samples = _sampled(examples, method, ids, count)
+        names = tuple(method.feature_names(normalisation.channels, geometry.spacing))
+        samples = replace(_sampled(examples, method, ids, len(names)), names=names)
         return cls(method, geometry, normalisation, examples, samples, base)
 
     def learn(self, samples: Samples | None = None) -> Trained:
@@ -90,14 +90,15 @@ class Lesson:
             projection = learn_projection(self.method.reducers, samples)
         if projection is not None:
             samples = samples.projected(projection)
+        learned = self.method.classifier.learn(samples, base.learned if base else None)
         return Trained(
-            method=self.method,
+            method=self.method if base else self.method.informed(learned, self.examples),
             names=base.names if base else {},
             colours=base.colours if base else {},
             geometry=self.geometry,
             normalisation=self.normalisation,
             projection=projection,
-            learned=self.method.classifier.learn(samples, base.learned if base else None),
+            learned=learned,
         )
 
 
