@@ -2,8 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
-from benchmarks.cases import load_cases
 from hypothesis import settings
+
+from benchmarks.cases import load_cases
 
 settings.register_profile("quick", deadline=None, derandomize=True, max_examples=20, database=None)
 settings.load_profile("quick")

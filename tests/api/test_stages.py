@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import napari_texseg as ts
+from tests.scenes import agreement, halves
+
+IMAGE, STROKES, TRUTH = halves(ids=(3, 8))
+
+
+def test_the_stages_in_turn_are_the_method():
+    probabilities = ts.classify(ts.smooth(ts.extract_features(IMAGE)), STROKES)
+    *_, step = ts.refine(probabilities, classes=(3, 8))
+    assert step.iteration == 25
+    assert agreement(step.labels, ts.segment(IMAGE, STROKES, method="hsiao")) > 0.999
+
+
+def test_features_in_the_images_own_units():
+    laws = ts.features.Laws(masks=["E3L3"], window=5)
+    response = ndimage.correlate(IMAGE.astype(float), np.outer([-1, 0, 1], [1, 2, 1]))
+    (plane,) = ts.extract_features(IMAGE, laws, normalise=False)
+    np.testing.assert_allclose(plane, ndimage.uniform_filter(np.abs(response), 5), rtol=1e-5)
+
+
+def test_invalid_pixels_pass_from_stage_to_stage():
+    mask = np.indices(IMAGE.shape)[0] > 9
+    features = ts.reduce(ts.smooth(ts.extract_features(IMAGE, mask=mask)))
+    np.testing.assert_array_equal(np.isfinite(features), [mask] * 3)
+    *_, step = ts.refine(ts.classify(features, STROKES))
+    np.testing.assert_array_equal(step.labels > 0, mask)
+    assert not ts.cluster(features, 2)[~mask].any()
+
+
+def test_clusters_serve_as_labels():
+    features = ts.smooth(ts.extract_features(IMAGE))
+    found = ts.classify(features, ts.cluster(features, 2)).argmax(axis=0)
+    assert abs(agreement(found == 0, TRUTH == 3) - 0.5) > 0.4
+
+
+def test_a_series_is_taken_plane_by_plane():
+    series = np.stack([IMAGE, IMAGE[::-1]])
+    features = ts.extract_features(series, spatial_dims=2, normalise=False)
+    np.testing.assert_array_equal(features[:, 0], ts.extract_features(IMAGE, normalise=False))
+    with pytest.raises(ValueError, match="one plane or volume"):
+        ts.cluster(features, 2, spatial_dims=2)
+
+
+def test_refine_wants_probabilities():
+    with pytest.raises(ValueError, match="probabilities"):
+        ts.refine(-np.ones((2, 9, 9)))

@@ -1,0 +1,28 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from napari_texseg.pipeline import strokes as module
+from napari_texseg.pipeline.places import Window
+from napari_texseg.pipeline.strokes import Strokes
+
+IDS = (2, 300, 70000)
+
+
+@given(st.tuples(*[st.integers(1, 6)] * 4), st.integers(0, 99))
+def test_a_drawn_window_is_that_part_of_the_labels(shape, seed):
+    random = np.random.default_rng(seed)
+    indices = random.integers(0, 4, shape)
+    start = random.integers(0, shape[1:])
+    window = Window(tuple(start), tuple(random.integers(start, shape[1:]) + 1))
+    plane = random.integers(shape[0])
+    drawn = Strokes.of(np.array((0, *IDS))[indices], shape).draw(plane, shape[1:], window, IDS)
+    np.testing.assert_array_equal(drawn, indices[plane][window.slices])
+
+
+def test_labels_are_scanned_in_slabs(monkeypatch):
+    labels = np.random.default_rng(0).integers(0, 3, (3, 5, 7, 4))
+    monkeypatch.setattr(module, "_SLAB", 9)
+    strokes = Strokes.of(labels, labels.shape)
+    np.testing.assert_array_equal(strokes.positions, np.flatnonzero(labels))
+    np.testing.assert_array_equal(strokes.labels, labels[labels > 0])
