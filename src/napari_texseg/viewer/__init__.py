@@ -1,0 +1,1 @@
+"""The docks' state, on napari layers and without Qt."""

@@ -1,0 +1,1 @@
+"""Qt docks. They only show the state that `viewer` keeps."""
