@@ -49,7 +49,7 @@ class Model(Trained, frozen=True):
         array
             Ids from `classes`, in the image's shape without its channels; 0 where it is not valid.
         """
-        return self._job(image, labels, iterations, reading).labels(tile)
+        return labels_of(self._job(image, labels, iterations, reading), tile)
 
     def predict_proba(
         self,
@@ -61,7 +61,12 @@ class Model(Trained, frozen=True):
         **reading: Unpack[Reading],
     ) -> Array:
         """Like `predict`, but gives each class's probability, along a new first axis."""
-        return self._job(image, labels, iterations, reading).probabilities(tile)
+        job = self._job(image, labels, iterations, reading)
+        if not job.source.lazy:
+            return job.probabilities(tile)
+        from napari_texseg.pipeline.lazy import lazy_probabilities
+
+        return lazy_probabilities(job, tile)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as JSON. The suffix `.texseg` lets napari open it."""
@@ -70,6 +75,15 @@ class Model(Trained, frozen=True):
     def _job(self, image: object, labels: object, iterations: int | None, reading: Reading) -> Job:
         model = self.model_copy(update={"method": as_method(self.method, iterations)})
         return Job(model, *read(image, labels, Cache(0), **reading))
+
+
+def labels_of(job: Job, tile: int | None) -> Array:
+    """Lazy labels for a lazy image, and an array for an array."""
+    if not job.source.lazy:
+        return job.labels(tile)
+    from napari_texseg.pipeline.lazy import lazy_labels  # dask is slow to load
+
+    return lazy_labels(job, tile)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

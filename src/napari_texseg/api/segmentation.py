@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from napari_texseg.api.inputs import Reading, read
-from napari_texseg.api.model import Model
+from napari_texseg.api.model import Model, labels_of
 from napari_texseg.pipeline import fit as training
 from napari_texseg.pipeline.cache import Cache
 from napari_texseg.pipeline.discover import discover, regions
@@ -61,7 +61,7 @@ def segment(
     source, strokes = read(image, labels, **reading)
     if strokes is None and method.clusterer.final:
         return regions(source, method, n_classes)
-    return _trained_job(source, strokes, method, n_classes).labels(tile)
+    return labels_of(_trained_job(source, strokes, method, n_classes), tile)
 
 
 def steps(

@@ -14,7 +14,7 @@ from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.tiling import Tiling
 from napari_texseg.pipeline.trained import Trained
-from napari_texseg.stages.block import Floats, Mask, expand, triple
+from napari_texseg.stages.block import Floats, Mask, Triple, expand, triple
 from napari_texseg.stages.reducers.base import project
 from napari_texseg.stages.solvers.base import Problem, State
 from napari_texseg.stages.survey import Survey
@@ -86,9 +86,19 @@ class Job:
         self._surveys: dict[int, Survey] = {}
         self._lock = threading.Lock()
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
     def patch(self, places: tuple[Place, ...]) -> Patch:
         spacing, ids = self.model.geometry.spacing, self.model.classes
         return Patch(self.source, places, self.normalisation, spacing, self.strokes, ids)
+
+    def surveys_itself(self, core: Triple) -> bool:
+        """Whether a core of this shape is all that its plane's survey would read."""
+        return self.tiling.small and core == self.source.extent
 
     def survey(self, plane: int) -> Survey:
         """What a plane's tiles share. It rests on a fixed sample, whatever the tiles are."""
@@ -108,8 +118,7 @@ class Job:
         """
         place = self.tiling.place(plane, core)
         if survey is None:
-            alone = self.tiling.small and core.shape == self.source.extent
-            survey = Survey() if alone else self.survey(plane)
+            survey = Survey() if self.surveys_itself(core.shape) else self.survey(plane)
         patch = self.patch((place,))
         depth, *crop = core.inside(place.window)
         index = (depth if self.source.spatial_dims == 3 else 0, *crop)

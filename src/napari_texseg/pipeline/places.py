@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,8 +66,14 @@ def shape_within(extent: Triple, pixels: float, multiple: int = 1) -> Triple:
 
 def grid(extent: Triple, shape: Triple) -> list[Window]:
     """Windows of one shape, smaller at the far edges, that cover the extent in reading order."""
-    starts = itertools.product(*(range(0, n, size) for n, size in zip(extent, shape, strict=True)))
-    return [Window(triple(at), triple(np.minimum(np.add(at, shape), extent))) for at in starts]
+    counts = triple(-(-np.array(extent) // shape))
+    return [cell_of(extent, shape, position) for position in np.ndindex(counts)]
+
+
+def cell_of(extent: Triple, shape: Triple, position: Sequence[int]) -> Window:
+    """The window at a position in that grid."""
+    start = np.multiply(position, shape)
+    return Window(triple(start), triple(np.minimum(start + shape, extent)))
 
 
 def sample(extent: Triple, planes: list[int], whole: int) -> tuple[Place, ...]:

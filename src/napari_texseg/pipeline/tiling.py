@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from napari_texseg.pipeline.method import Method
-from napari_texseg.pipeline.places import Place, Window, grid, sample, shape_within
+from napari_texseg.pipeline.places import Place, Window, cell_of, grid, sample, shape_within
 from napari_texseg.pipeline.source import Source
 from napari_texseg.stages.block import Spacing, Triple, triple
 
@@ -59,8 +59,8 @@ class Tiling:
         counts = -(-np.array(extent) // shape)
         tiles = np.array(np.unravel_index(positions, extent)) // np.c_[shape].T
         numbers = np.flatnonzero(np.bincount(np.ravel_multi_index(tuple(tiles), counts)))
-        starts = np.stack(np.unravel_index(numbers, counts), axis=1) * shape
-        cores = (Window(triple(at), triple(np.minimum(at + shape, extent))) for at in starts)
+        occupied = np.stack(np.unravel_index(numbers, counts), axis=1)
+        cores = (cell_of(extent, shape, position) for position in occupied)
         halo = self._method.feature_halo(self._spacing)
         return [self._grown(plane, core, halo) for core in cores]
 
