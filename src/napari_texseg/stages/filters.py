@@ -42,16 +42,56 @@ def _correlate(
     depth, height, width = planes.shape
     before = len(across) // 2
     line = np.empty(len(columns), np.float32)
-    inner = line[before : before + width]
+    inner, flat = line[before : before + width], planes.ravel()
+    above, beside = np.flatnonzero(down), np.flatnonzero(across)
+    down, across, starts = down[above], across[beside], above.copy()
     for z in range(depth):
         for y in range(height):
-            inner[:] = 0
-            for tap in range(len(down)):
-                add_scaled(inner, planes[z, rows[y + tap]], down[tap])
-            _mirror_ends(line, columns, before, width)
-            out[z, y] = 0
-            for tap in range(len(across)):
-                add_scaled(out[z, y], line[tap:], across[tap])
+            for tap in range(len(above)):
+                starts[tap] = rows[y + above[tap]] * width
+            weighted_sum(flat, z * height * width, starts, down, inner)
+            mirror_ends(line, columns, before, width)
+            weighted_sum(line, 0, beside, across, out[z, y])
+
+
+def correlate_mask(values: Floats, mask: np.ndarray) -> Floats:
+    """Correlate with a small (z, y, x) mask that need not be separable."""
+    padded = pad_for(values, triple(mask.shape))
+    starts = np.ravel_multi_index(np.nonzero(mask), padded.shape)
+    out = np.empty(values.shape, np.float32)
+    _correlate_mask(padded, starts, mask[mask != 0].astype(np.float32), out)
+    return out
+
+
+@kernel
+def _correlate_mask(padded: Floats, starts: np.ndarray, weights: Floats, out: Floats) -> None:
+    flat, (_, height, width) = padded.ravel(), padded.shape
+    for z, y in np.ndindex(out.shape[:2]):
+        weighted_sum(flat, (z * height + y) * width, starts, weights, out[z, y])
+
+
+def pad_for(values: np.ndarray, window: Triple) -> np.ndarray:
+    """The values with mirrored borders, so that pixel `i`'s window starts at index `i`."""
+    widths = [(size // 2, (size - 1) // 2) for size in window]
+    return np.ascontiguousarray(np.pad(values, widths, "symmetric"))
+
+
+@kernel
+def weighted_sum(flat: Floats, base: int, starts: np.ndarray, weights: Floats, out: Floats) -> None:
+    """Set `out[x]` to the sum of `weights * flat[base + starts + x]`, four terms to a pass."""
+    # Unsigned indices spare the check for negative ones, which stops vectorisation.
+    count, odd = np.uintp(len(out)), len(starts) % 4
+    out[:] = 0
+    for tap in range(odd):
+        a, p = np.uintp(base + starts[tap]), weights[tap]
+        for x in range(count):
+            out[x] += p * flat[a + x]
+    for tap in range(odd, len(starts), 4):
+        a, b = np.uintp(base + starts[tap]), np.uintp(base + starts[tap + 1])
+        c, d = np.uintp(base + starts[tap + 2]), np.uintp(base + starts[tap + 3])
+        p, q, r, s = weights[tap], weights[tap + 1], weights[tap + 2], weights[tap + 3]
+        for x in range(count):
+            out[x] += p * flat[a + x] + q * flat[b + x] + r * flat[c + x] + s * flat[d + x]
 
 
 @kernel
@@ -62,7 +102,7 @@ def add_scaled(total: Floats, values: Floats, weight: float) -> None:
 
 
 @kernel
-def _mirror_ends(line: np.ndarray, columns: np.ndarray, before: int, width: int) -> None:
+def mirror_ends(line: np.ndarray, columns: np.ndarray, before: int, width: int) -> None:
     for x in range(before):
         line[x] = line[before + columns[x]]
     for x in range(before + width, len(line)):
@@ -124,7 +164,7 @@ def _box(
             _accumulate(sums, planes[z, rows[y + tall - 1]], 1.0, squared)
             if y < 0:
                 continue
-            _mirror_ends(line, columns, before, len(sums))
+            mirror_ends(line, columns, before, len(sums))
             total, row = 0.0, out[z, y]
             for x in range(wide - 1):
                 total += line[x]
