@@ -24,7 +24,7 @@ def baseline_segment(
 
 
 def timing_case(size: int = 1024) -> Case:
-    """Return a square 8-bit mosaic of five noise textures, a disc amid four quadrants, with four strokes on each."""
+    """Return an 8-bit mosaic of five noise textures, with four strokes on each."""
     random = np.random.default_rng(0)
     y, x = np.indices((size, size)) - size / 2
     truth = np.where(np.hypot(y, x) < size / 4, 5, 1 + 2 * (y > 0) + (x > 0)).astype(np.uint8)

@@ -1,7 +1,8 @@
 """Read a folder of benchmark cases, score labels against them and paint new strokes on them.
 
-The folder holds ``cases.json``: a list of entries with a ``suite``, a ``name`` and the relative paths of an ``image``,
-its ``truth`` and its ``strokes``, and optionally ``prototypes``, ``channel_axis`` and ``spacing``.
+The folder holds ``cases.json``: a list of entries with a ``suite``, a ``name`` and the relative
+paths of an ``image``, its ``truth`` and its ``strokes``, and optionally ``prototypes``,
+``channel_axis`` and ``spacing``.
 """
 
 import json
@@ -51,7 +52,7 @@ def load_cases(folder: str | Path, *suites: str) -> Iterator[Case]:
 
 
 def confusion(labels: np.ndarray, case: Case, *, painted: bool = False) -> np.ndarray:
-    """Count pixels by true class (rows) and given label (columns). Painted pixels count only if `painted`."""
+    """Count pixels by true class (rows) and label (columns); painted ones only if `painted`."""
     scored = case.truth > 0 if painted else (case.truth > 0) & (case.strokes == 0)
     size = int(max(case.truth.max(), labels.max())) + 1
     pairs = case.truth[scored].astype(np.intp) * size + labels[scored].astype(np.intp)
@@ -84,7 +85,7 @@ def share_error(labels: np.ndarray, case: Case) -> float:
 
 
 def paint_strokes(truth: np.ndarray, per_class: int, seed: int) -> np.ndarray:
-    """Paint wandering strokes inside each class of a plane, with a thinner brush where the class is thin."""
+    """Paint wandering strokes inside each class of a plane, thinner where the class is thin."""
     random = np.random.default_rng(seed)
     strokes = np.zeros_like(truth)
     for label in np.unique(truth[truth > 0]):
@@ -106,7 +107,7 @@ def _wander(allowed: np.ndarray, random: np.random.Generator) -> tuple[np.ndarra
     for _ in range(STROKE_LENGTH):
         for turn in np.geomspace(0.08, 3, 12):
             direction = heading + random.normal(0, turn)
-            step = position + (np.sin(direction), np.cos(direction))
+            step = position + np.array([np.sin(direction), np.cos(direction)])
             pixel = np.rint(step).astype(int)
             if (pixel >= 0).all() and (pixel < allowed.shape).all() and allowed[tuple(pixel)]:
                 position, heading = step, direction

@@ -4,8 +4,16 @@ from types import MappingProxyType
 
 from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.papers import PAPERS
+from napari_texseg.stages import classifiers, clusterers, features, solvers
 
-METHODS = MappingProxyType({"default": PAPERS["hsiao"], **PAPERS})
+DEFAULT = Method(
+    features=(features.Texture(),),
+    classifier=classifiers.Blend(),
+    clusterer=clusterers.Forgy(),
+    solver=solvers.Potts(),
+)
+
+METHODS = MappingProxyType({"default": DEFAULT, **PAPERS})
 
 
 def as_method(method: str | Method, iterations: int | None = None) -> Method:

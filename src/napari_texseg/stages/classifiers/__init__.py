@@ -4,3 +4,4 @@ from . import centroid as centroid
 from .base import Classifier as Classifier
 from .base import ClassModel as ClassModel
 from .bayes import Bayes as Bayes
+from .blend import Blend as Blend

@@ -8,3 +8,4 @@ from . import wavelets as wavelets
 from .base import Features as Features
 from .intensity import Intensity as Intensity
 from .laws import Laws as Laws
+from .texture import Texture as Texture

@@ -1,0 +1,156 @@
+"""The default features: tone and filter energies at four scales, on a grid of cells."""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from napari_texseg.stages.block import Block, Floats, Spacing, Triple, expand, triple
+from napari_texseg.stages.features.base import Features
+from napari_texseg.stages.features.energies import (
+    ACROSS_PLANES,
+    IN_PLANE,
+    ISOTROPIC,
+    energies,
+    halved,
+)
+from napari_texseg.stages.filters import correlate
+from napari_texseg.stages.threads import each
+
+GRAIN, SPOT, SURROUNDINGS = "grain", "spot", "surroundings"
+"""The views of a cell. Each plane's name starts with one of them."""
+
+TONE = "tone"
+
+_MEASURES = (TONE, *ISOTROPIC, *IN_PLANE, *ACROSS_PLANES)
+_BLUR = {GRAIN: 0.7, SPOT: 0.0, SURROUNDINGS: 2.0}  # in cells
+_LEVELS = 4
+_CELL = 4
+_FLOOR = 0.005  # of the image's spread: fainter texture than this counts as flat
+_FEW_CHANNELS = 8
+
+
+class _Plane(NamedTuple):
+    view: str
+    channel: int  # 0 is the mean of the image's channels, and the rest are departures from it
+    level: int
+    measure: str
+
+
+class Texture(Features, frozen=True):
+    """Three views of each cell of 4x4 pixels.
+
+    The grain is its fine, oriented texture. The spot is its own tone and roughness, and the
+    surroundings are the same over a wider area and at coarser scales; neither has an orientation.
+    """
+
+    kind: Literal["texture"] = "texture"
+
+    def names(self, channels: int, spacing: Spacing) -> list[str]:
+        return [
+            f"{view}: {measure}"
+            + (f", {2**level} px" if measure != TONE else "")
+            + (f", colour {channel}" if channel else "")
+            for view, channel, level, measure in _planes(channels, spacing.volumetric)
+        ]
+
+    def cell(self, spacing: Spacing) -> Triple:
+        return _step(2, spacing)
+
+    def alignment(self, spacing: Spacing) -> Triple:
+        return _step(_LEVELS - 1, spacing)
+
+    def halo(self, spacing: Spacing) -> Triple:
+        blur = [len(taps) // 2 for taps in self._taps(SURROUNDINGS, spacing)]
+        filters = np.multiply(spacing.steps(3), self.alignment(spacing))
+        return triple(filters + np.multiply(blur, self.cell(spacing)))
+
+    def compute(self, image: Block) -> Block:
+        spacing, cell = image.spacing, self.cell(image.spacing)
+        planes = _planes(len(image.data), spacing.volumetric)
+        shape = triple(-(-np.array(image.shape) // cell))
+        out = np.empty((len(planes), *shape), np.float32)
+        taps = {view: self._taps(view, spacing) for view in _BLUR}
+
+        def finish(index: int, measured: list[Floats]) -> None:
+            view, _, level, measure = planes[index]
+            values = measured[level][_MEASURES.index(measure)]
+            if measure != TONE:
+                values = np.log(values + np.float32(_FLOOR))
+            values = expand(values, triple(-(-np.array(_step(level, spacing)) // cell)), shape)
+            out[index] = correlate(values, taps[view]) if _BLUR[view] else values
+
+        for channel, values in enumerate(_mean_and_departures(image.data)):
+            own = [index for index, plane in enumerate(planes) if plane.channel == channel]
+            levels = 1 + max(planes[index].level for index in own)
+            each(functools.partial(finish, measured=self._pyramid(values, spacing, levels)), own)
+        return image.on_cells(out, cell)
+
+    def _pyramid(self, values: Floats, spacing: Spacing, levels: int) -> list[Floats]:
+        """Each level's energies, on the cells or on its own pixels where those are larger."""
+        rim, measured = np.array(spacing.steps(1)), []
+        spare = -np.array(values.shape) % self.alignment(spacing)
+        for level in range(levels):
+            padded = np.pad(values, np.c_[rim, rim + spare * (level == 0)], "symmetric")
+            step = _step(level, spacing)
+            cell = triple(np.maximum(np.floor_divide(self.cell(spacing), step), 1))
+            measured.append(energies(padded, cell, spacing.volumetric))
+            if level + 1 < levels:
+                values = halved(padded, spacing.volumetric, _step(level + 1, spacing)[0] > step[0])
+        return measured
+
+    def _taps(self, view: str, spacing: Spacing) -> list[np.ndarray]:
+        depth = self.cell(spacing)[0] * spacing.z / min(spacing[1:])
+        return [gaussian_taps(_BLUR[view] * share) for share in (min(_CELL / depth, 1), 1, 1)]
+
+
+def gaussian_taps(sigma: float) -> np.ndarray:
+    radius = int(2 * sigma + 0.5)
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
+    return np.asarray(taps / taps.sum())
+
+
+def _step(level: int, spacing: Spacing) -> Triple:
+    """The pixels in one of a level's. Slices are only merged once they are no thicker than it."""
+    if not spacing.volumetric:
+        return 1, 2**level, 2**level
+    thickness = max(round(math.log2(spacing.z / min(spacing[1:]))), 0)
+    return 2 ** max(level - thickness, 0), 2**level, 2**level
+
+
+@functools.cache
+def _planes(channels: int, volumetric: bool) -> tuple[_Plane, ...]:
+    oriented = IN_PLANE + ACROSS_PLANES * volumetric
+    wanted = [
+        (GRAIN, 0, 2, ISOTROPIC[1:] + oriented),
+        (SPOT, 0, 2, ISOTROPIC),
+        (SURROUNDINGS, 0, _LEVELS, ISOTROPIC),
+    ]
+    for channel in range(1, channels + (channels > 3)):
+        few = channels <= _FEW_CHANNELS
+        wanted += [
+            (GRAIN, channel, 1 + few, ISOTROPIC[: 3 if few else 1]),
+            (SPOT, channel, 0, ()),
+            (SURROUNDINGS, channel, 3 if few else 1, ISOTROPIC[:1]),
+        ]
+    planes = []
+    for view, channel, levels, measures in wanted:
+        planes.append(_Plane(view, channel, 0, TONE))
+        planes += [_Plane(view, channel, n, name) for n in range(levels) for name in measures]
+    return tuple(planes)
+
+
+def _mean_and_departures(channels: Floats) -> Iterator[Floats]:
+    """Most texture is shared by the channels, so their mean gets the most filters."""
+    if len(channels) == 1:
+        yield channels[0]
+        return
+    mean = channels.mean(axis=0)
+    yield mean
+    if len(channels) == 3:
+        yield (channels[0] - channels[2]) * np.float32(0.7)
+        yield (channels[1] - mean) * np.float32(1.2)
+    else:
+        yield from (channel - mean for channel in channels[: 1 if len(channels) == 2 else None])
