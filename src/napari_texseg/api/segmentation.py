@@ -1,5 +1,6 @@
 """Whole methods: train, segment, or watch the steps."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Unpack
 
@@ -31,7 +32,7 @@ def segment(
     Parameters
     ----------
     image : array or Image layer
-        A dask or zarr array gives a lazy dask array.
+        A dask or zarr array gives a lazy dask array. A list of layers gives the channels.
     labels : array, Labels layer or Shapes layer, optional
         Strokes, with 0 where nothing is painted. Without them, the classes are found.
     method : str or Method
@@ -48,6 +49,10 @@ def segment(
         Axes before the spatial ones are independent. A 3D array is a volume by default.
     spacing : float or sequence of float, optional
         The pixel size along each spatial axis.
+    unit : str, optional
+        The unit of `spacing`, such as "um".
+    level : int, optional
+        Which level of a multiscale layer to read; the finest by default.
     mask : array or layer, optional
         True where pixels are to be segmented.
 
@@ -60,7 +65,9 @@ def segment(
     method = as_method(method, iterations)
     source, strokes = read(image, labels, **reading)
     if strokes is None and method.clusterer.final:
-        return regions(source, method, n_classes)
+        found = regions(source, method, n_classes)
+        _mention_shortfall(int(found.max()), n_classes)
+        return found
     return labels_of(_trained_job(source, strokes, method, n_classes), tile)
 
 
@@ -108,7 +115,9 @@ def fit(
                 "Give labels for each image. Without labels, fit takes one image only."
             )
         source, _ = read(images[0], None, cache, **reading | {"mask": masks[0]})
-        return Model.of(discover(source, method, n_classes).model)
+        model = discover(source, method, n_classes).model
+        _mention_shortfall(len(model.classes), n_classes)
+        return Model.of(model)
     _refuse_count(n_classes)
     labels = _listed(labels)
     if not len(images) == len(labels) == len(masks):
@@ -127,10 +136,17 @@ def fit(
 def _trained_job(source: Source, strokes: Strokes | None, method: Method, count: int | None) -> Job:
     if strokes is None:
         model, strokes = discover(source, method, count)
+        _mention_shortfall(len(model.classes), count)
     else:
         _refuse_count(count)
         model = training.fit([source], [strokes], method)
     return Job(model, source, strokes)
+
+
+def _mention_shortfall(found: int, count: int | None) -> None:
+    if found < (count or 2):
+        wanted = f", not {count}" if count else ""
+        warnings.warn(f"Only {found} class(es) could be told apart{wanted}.", stacklevel=3)
 
 
 def _refuse_count(count: int | None) -> None:

@@ -1,7 +1,6 @@
 """Phase 1 without labels: a clusterer paints the strokes, and the rest is `fit`."""
 
 import operator
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +81,4 @@ def _clusters(patch: Patch, method: Method, count: int | None) -> Bytes:
     present[0] = False
     if not present.any():
         painted, present = patch.image.valid.view(np.uint8), np.array([False, True])
-    if (found := present.sum()) < (count or 2):
-        wanted = f", not {count}" if count else ""
-        warnings.warn(f"Only {found} class(es) could be told apart{wanted}.", stacklevel=4)
     return np.asarray(np.cumsum(present, dtype=np.uint8)[painted])

@@ -1,12 +1,13 @@
 """A method: a choice of settings for the stages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from napari_texseg.stages.block import Block, Spacing, Triple, pool, triple
+from napari_texseg.stages.block import Block, Bytes, Spacing, Triple, pool, triple
 from napari_texseg.stages.classifiers import Classifier, ClassModel
 from napari_texseg.stages.clusterers import Clusterer
 from napari_texseg.stages.examples import Example
@@ -79,9 +80,11 @@ class Method(Description, frozen=True):
 
     def adapted(self, examples: Sequence[Example]) -> Self:
         """The method with its open choices settled from the training images."""
+        rough = Description(features=[family.adapted(examples) for family in self.features])
+        planes = [_Described(examples, number, rough) for number in range(len(examples))]
         return self.but(
-            features=[family.adapted(examples) for family in self.features],
-            smoother=self.smoother and self.smoother.adapted(examples),
+            features=rough.features,
+            smoother=self.smoother and self.smoother.adapted(planes),
             classifier=self.classifier.adapted(examples),
             solver=self.solver.adapted(examples),
         )
@@ -89,6 +92,26 @@ class Method(Description, frozen=True):
     def informed(self, learned: ClassModel, examples: Sequence[Example]) -> Self:
         """The method with the choices settled that need the learned classes."""
         return self.but(classifier=self.classifier.informed(learned))
+
+
+@dataclass(frozen=True)
+class _Described:
+    """An example as a smoother meets it: its image is the feature planes."""
+
+    examples: Sequence[Example]
+    number: int
+    description: Description
+
+    @property
+    def image(self) -> Block:
+        return self.description.describe(self.examples[self.number].image)
+
+    @property
+    def painted(self) -> Bytes:
+        return self.examples[self.number].painted
+
+    def features(self, family: Features) -> Block:
+        return self.examples[self.number].features(family)
 
 
 def _stacked(image: Block, blocks: list[Block], cell: Triple) -> Block:

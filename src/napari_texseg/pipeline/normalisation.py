@@ -9,6 +9,7 @@ import pydantic
 
 from napari_texseg.pipeline.places import Place
 from napari_texseg.pipeline.source import Source
+from napari_texseg.stages.sampling import scattered_cells
 from napari_texseg.stages.settings import Settings
 
 _SAMPLED = 2**15  # pixels that the statistics of one image rest on
@@ -29,10 +30,7 @@ class Exposure:
             parts = []
             for place in places:
                 values, valid = source.read(place.plane, place.window)
-                pool = None if valid.all() else np.flatnonzero(valid)
-                size = valid.size if pool is None else len(pool)
-                picks = _scattered(size, _SAMPLED // len(places))
-                z, y, x = np.unravel_index(picks if pool is None else pool[picks], valid.shape)
+                z, y, x = scattered_cells(valid, _SAMPLED // len(places))
                 parts.append(values[:, z, y, x].astype(np.float64))
             return cls(np.concatenate(parts, axis=1), np.dtype(source.data.dtype).name)
 
@@ -148,11 +146,3 @@ class Normalisation(Settings, frozen=True):
     def _full_scale(self) -> int | None:
         scales = _FULL_SCALES[1:] if "int" in self.dtype else _FULL_SCALES
         return next((full for full in scales if 0 <= self.low <= self.high <= full), None)
-
-
-def _scattered(size: int, count: int) -> np.ndarray:
-    """Indices that are spread evenly, but cannot fall into step with a periodic texture."""
-    if size <= count:
-        return np.arange(size)
-    steps = np.arange(count)
-    return np.asarray((steps + steps * 0.6180339887 % 1) * (size / count), np.intp)

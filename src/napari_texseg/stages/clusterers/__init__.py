@@ -1,6 +1,6 @@
 """Clusterers: where nothing is painted, they paint the classes that they find."""
 
-from . import coarse as coarse
-from . import ohlander as ohlander
 from .base import Clusterer as Clusterer
+from .coarse import Coarse as Coarse
 from .forgy import Forgy as Forgy
+from .ohlander import Ohlander as Ohlander

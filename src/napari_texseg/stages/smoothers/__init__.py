@@ -1,6 +1,7 @@
 """Smoothers: they steady feature planes before classification."""
 
-from . import llmmse as llmmse
 from .base import Smoother as Smoother
 from .box import Box as Box
+from .llmmse import JiangSawchuk as JiangSawchuk
+from .llmmse import Kuan as Kuan
 from .quadrant import Quadrant as Quadrant
