@@ -39,7 +39,7 @@ def read(
         if is_layer(labels):
             return source, layer_strokes(labels, first, source, level)
     else:
-        source = Source.of(image, **options | {"mask": _pixels(options.get("mask"))})
+        source = Source.of(image, mask=_pixels(options.pop("mask", None)), **options)
     return source, None if labels is None else Strokes.of(_pixels(labels), source.shape)
 
 

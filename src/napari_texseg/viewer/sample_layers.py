@@ -28,8 +28,8 @@ def sample_layers(name: str) -> list[LayerData]:
     sample = samples.load(name)
 
     def labels(data: object, part: str, **options: object) -> LayerData:
-        colours = {label: class_colour(label) for label in range(1, MAX_CLASSES + 1)}
-        colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
+        colours: dict[Any, Any] = {n: class_colour(n) for n in range(1, MAX_CLASSES + 1)}
+        colormap = DirectLabelColormap(color_dict=colours | {None: "transparent"})
         metadata = {"class_names": dict(sample.names)}
         options |= {"name": f"{name} {part}", "colormap": colormap, "metadata": metadata}
         return data, options, "labels"
