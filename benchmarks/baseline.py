@@ -5,11 +5,12 @@ import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
-from cases import Case, paint_strokes
 from scipy import ndimage
 from skimage.feature import multiscale_basic_features
 from skimage.future import fit_segmenter, predict_segmenter
 from sklearn.ensemble import RandomForestClassifier
+
+from benchmarks.cases import Case, paint_strokes
 
 
 def baseline_segment(

@@ -6,8 +6,8 @@ paths of an ``image``, its ``truth`` and its ``strokes``, and optionally ``proto
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -31,6 +31,16 @@ class Case:
     prototypes: tuple[np.ndarray, ...] = ()
     channel_axis: int | None = None
     spacing: tuple[float, ...] | None = None
+
+    @property
+    def reading(self) -> dict[str, object]:
+        """The options that say how to read the image."""
+        return {"channel_axis": self.channel_axis, "spacing": self.spacing}
+
+    def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "Case":
+        """The case with its image, truth and strokes all changed alike."""
+        image, truth, strokes = map(change, (self.image, self.truth, self.strokes))
+        return replace(self, image=image, truth=truth, strokes=strokes)
 
 
 def load_cases(folder: str | Path, *suites: str) -> Iterator[Case]:
