@@ -1,7 +1,7 @@
 """Whole methods: train, segment, or watch the steps."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Unpack
 
 from napari_texseg.api.inputs import Reading, read
@@ -15,6 +15,7 @@ from napari_texseg.pipeline.places import Window
 from napari_texseg.pipeline.presets import as_method
 from napari_texseg.pipeline.source import Array, Source
 from napari_texseg.pipeline.strokes import Strokes
+from napari_texseg.pipeline.trained import Trained
 
 
 def segment(
@@ -65,10 +66,8 @@ def segment(
     method = as_method(method, iterations)
     source, strokes = read(image, labels, **reading)
     if strokes is None and method.clusterer.final:
-        found = regions(source, method, n_classes)
-        _mention_shortfall(int(found.max()), n_classes)
-        return found
-    return labels_of(_trained_job(source, strokes, method, n_classes), tile)
+        return found_regions(source, method, n_classes)
+    return labels_of(trained_job(source, strokes, method, n_classes), tile)
 
 
 def steps(
@@ -82,7 +81,7 @@ def steps(
 ) -> Iterator[Step]:
     """Like `segment` on one plane or volume, but yields every step on the way, from step 0."""
     source, strokes = read(image, labels, **reading)
-    job = _trained_job(source, strokes, as_method(method, iterations), n_classes)
+    job = trained_job(source, strokes, as_method(method, iterations), n_classes)
     if len(job.source.planes) > 1:
         raise ValueError(
             f"This image has {len(job.source.planes)} planes. Step through one of them."
@@ -109,31 +108,39 @@ def fit(
     method, cache = as_method(method, iterations), Cache()
     images, masks = _listed(images), _listed(reading.pop("mask", None))
     masks = masks * len(images) if len(masks) == 1 else masks
-    if labels is None:
-        if len(images) != 1 or base:
-            raise ValueError(
-                "Give labels for each image. Without labels, fit takes one image only."
-            )
-        source, _ = read(images[0], None, cache, **reading | {"mask": masks[0]})
-        model = discover(source, method, n_classes).model
-        _mention_shortfall(len(model.classes), n_classes)
-        return Model.of(model)
-    _refuse_count(n_classes)
-    labels = _listed(labels)
-    if not len(images) == len(labels) == len(masks):
+    drawings = [None] * len(images) if labels is None else _listed(labels)
+    if not len(images) == len(drawings) == len(masks):
         raise ValueError(
-            f"There are {len(images)} images and {len(labels)} label images. "
+            f"There are {len(images)} images and {len(drawings)} label images. "
             "Give one label image, and at most one mask, for each."
         )
     pairs = [
         read(image, drawn, cache, **reading | {"mask": mask})
-        for image, drawn, mask in zip(images, labels, masks, strict=True)
+        for image, drawn, mask in zip(images, drawings, masks, strict=True)
     ]
-    sources, strokes = [s for s, _ in pairs], [drawn or Strokes.none() for _, drawn in pairs]
-    return Model.of(training.fit(sources, strokes, method, base))
+    strokes = None if labels is None else [drawn or Strokes.none() for _, drawn in pairs]
+    return Model.of(fit_sources([source for source, _ in pairs], strokes, method, n_classes, base))
 
 
-def _trained_job(source: Source, strokes: Strokes | None, method: Method, count: int | None) -> Job:
+def fit_sources(
+    sources: Sequence[Source],
+    strokes: Sequence[Strokes] | None,
+    method: Method,
+    count: int | None,
+    base: Trained | None,
+) -> Trained:
+    if strokes is not None:
+        _refuse_count(count)
+        return training.fit(sources, strokes, method, base)
+    if len(sources) != 1 or base:
+        raise ValueError("Give labels for each image. Without labels, fit takes one image only.")
+    model = discover(sources[0], method, count).model
+    _mention_shortfall(len(model.classes), count)
+    return model
+
+
+def trained_job(source: Source, strokes: Strokes | None, method: Method, count: int | None) -> Job:
+    """A job whose model is learned from the image itself."""
     if strokes is None:
         model, strokes = discover(source, method, count)
         _mention_shortfall(len(model.classes), count)
@@ -141,6 +148,12 @@ def _trained_job(source: Source, strokes: Strokes | None, method: Method, count:
         _refuse_count(count)
         model = training.fit([source], [strokes], method)
     return Job(model, source, strokes)
+
+
+def found_regions(source: Source, method: Method, count: int | None) -> Array:
+    found = regions(source, method, count)
+    _mention_shortfall(int(found.max()), count)
+    return found
 
 
 def _mention_shortfall(found: int, count: int | None) -> None:

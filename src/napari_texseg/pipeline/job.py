@@ -14,7 +14,7 @@ from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.tiling import Tiling
 from napari_texseg.pipeline.trained import Trained
-from napari_texseg.stages.block import Floats, Mask, Triple, expand, triple
+from napari_texseg.stages.block import Block, Floats, Mask, Triple, expand, triple
 from napari_texseg.stages.reducers.base import project
 from napari_texseg.stages.solvers.base import Problem, State
 from napari_texseg.stages.survey import Survey
@@ -57,11 +57,15 @@ def last(steps: Iterator[Step]) -> Step:
     return collections.deque(steps, maxlen=1)[0]
 
 
+def features_of(model: Trained, patch: Patch) -> Block:
+    """What the model's classes were learned on."""
+    features = patch.described(model.method)
+    return features if model.projection is None else project(features, model.projection)
+
+
 def apply(model: Trained, patch: Patch, survey: Survey) -> Iterator[State]:
     """The solver's states on a patch. They fill the survey with whatever it lacks."""
-    features = patch.described(model.method)
-    if model.projection is not None:
-        features = project(features, model.projection)
+    features = features_of(model, patch)
     costs = features.holding(model.learned.costs(features, survey))
     problem = Problem(costs, patch.image, features, patch.painted, model.shares)
     return model.method.solver.steps(problem, survey)
