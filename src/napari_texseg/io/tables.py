@@ -19,7 +19,7 @@ def write_csv(path: str | os.PathLike[str], rows: Iterable[Mapping[str, object]]
         replacing(Path(path)) as scratch,
         scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
     ):
-        lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+        lines: list[Iterable[object]] = [columns, *(map(row.get, columns) for row in rows)]
         csv.writer(file).writerows(map(_inert, line) for line in lines)
 
 
