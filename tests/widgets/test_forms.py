@@ -4,9 +4,9 @@ import pydantic
 import pytest
 
 import napari_texseg as ts
+from napari_texseg.io.errors import sentence
 from napari_texseg.stages import classifiers, clusterers, features, reducers, smoothers, solvers
 from napari_texseg.stages.settings import Settings
-from napari_texseg.viewer.reports import sentence
 from napari_texseg.widgets.forms import SettingsForm, StageForm
 
 FAMILIES = (

@@ -61,6 +61,16 @@ def show_labels(
     return layer
 
 
+def show_image(
+    viewer: ViewerModel, role: str, data: Array, placement: Placement, limits: tuple[float, float]
+) -> Image:
+    """Show one value for each pixel, or a pyramid of them, as a glow over the image."""
+    fitted = [*map(placement.fitted, data)] if isinstance(data, list) else placement.fitted(data)
+    style = {"rgb": False, "contrast_limits": limits, "colormap": "inferno", "blending": "additive"}
+    layer: Image = _show(viewer, Image, role, fitted, placement, {}, style)
+    return layer
+
+
 def show_planes(
     viewer: ViewerModel,
     role: str,

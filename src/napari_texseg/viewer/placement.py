@@ -48,6 +48,11 @@ class Placement:
         step = self.rotate @ self.shear @ (self.scale * origin)
         return replace(self, translate=self.translate + step)
 
+    def without_first_axis(self) -> Self:
+        """For results that have no axis in place of the layer's planes."""
+        rest = {name: np.array(v) for name, v in self.keywords(len(self.scale) - 1).items()}
+        return replace(self, **rest | {"units": self.units[1:]})  # type: ignore[arg-type]
+
     def fitted(self, data: Any, extra: int = 0) -> Any:
         """The data with a place for the channel axis, unless no axis of it comes before that."""
         if self.channel_axis is None or self.channel_axis + extra == 0:

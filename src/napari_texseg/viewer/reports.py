@@ -1,9 +1,6 @@
-"""What long work tells the user: how far it is, and what went wrong."""
+"""What long work tells the user while it runs."""
 
-import logging
 from typing import NamedTuple
-
-import pydantic
 
 
 class Progress(NamedTuple):
@@ -12,20 +9,3 @@ class Progress(NamedTuple):
     text: str
     done: int = 0
     total: int = 0
-
-
-def sentence(error: BaseException) -> str:
-    """An error as something that the user can act on."""
-    if isinstance(error, pydantic.ValidationError):
-        first = error.errors()[0]
-        field = next((part for part in first["loc"][::-1] if isinstance(part, str)), "settings")
-        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
-        return f"Change the {field.replace('_', ' ')}: {problem[0].lower()}{problem[1:]}."
-    if isinstance(error, MemoryError):
-        return "There is not enough memory. Close some layers, or work on a smaller image."
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
-    if isinstance(error, ValueError | TypeError | OSError):
-        return str(error)
-    logging.getLogger(__name__).error("Unexpected failure", exc_info=error)
-    return f"This failed unexpectedly ({error!r}). Please report it, with the traceback in the log."

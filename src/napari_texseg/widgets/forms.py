@@ -57,7 +57,7 @@ class SettingsForm(QWidget):
         self.editors: dict[str, Any] = {}
         layout = form_layout(self)
         for name, field in type(settings).model_fields.items():
-            if name == "kind" or name in without:
+            if not field.repr or name in without:  # learned values and the kind are no choices
                 continue
             editor = self.editors[name] = _editor(field, getattr(settings, name))
             editor.setToolTip(field.description or name)

@@ -21,7 +21,8 @@ def users_own(layer: Layer) -> bool:
 class LayerBox(QComboBox):
     """Holds its choice by identity, through renames and moves.
 
-    Until the user chooses, it takes the topmost layer that passes `unasked`, and keeps it.
+    Until the user chooses, it takes the topmost layer that passes `unasked`, and keeps it. If it
+    `follows`, it moves on to any such layer that is added above.
     """
 
     changed = Signal()
@@ -33,11 +34,12 @@ class LayerBox(QComboBox):
         tooltip: str,
         unasked: Test = users_own,
         nothing: str = "none",
+        follows: bool = False,
     ) -> None:
         super().__init__(toolTip=tooltip)
         narrow(self)
         self._layers, self._kinds, self._unasked = dock.viewer.layers, kinds, unasked
-        self._declined = False
+        self._declined, self._follows = False, follows
         self.addItem(nothing)
         events = self._layers.events
         for emitter in (events.inserted, events.removed, events.reordered, events.renamed):
@@ -55,13 +57,13 @@ class LayerBox(QComboBox):
         self.setCurrentIndex(0 if layer is None else self.findData(str(layer.unique_id)))
 
     def _on_chosen(self) -> None:
-        self._declined = self.currentIndex() == 0
+        self._declined, self._follows = self.currentIndex() == 0, False
         self.changed.emit()
 
     def _refresh(self) -> None:
         before, chosen = self.currentData(), self.layer
         layers = [layer for layer in self._layers if isinstance(layer, self._kinds)][::-1]
-        if chosen is None and not self._declined:
+        if self._follows or (chosen is None and not self._declined):
             chosen = next(filter(self._unasked, layers), None)
         with signals_blocked(self):
             while self.count() > 1:

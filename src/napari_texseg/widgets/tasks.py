@@ -9,7 +9,8 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 from superqt.utils import GeneratorWorker
 
-from napari_texseg.viewer.reports import Progress, sentence
+from napari_texseg.io.errors import sentence
+from napari_texseg.viewer.reports import Progress
 
 Work = Generator[Any, None, Any]
 Receiver = Callable[[Any], object]
