@@ -8,6 +8,8 @@ from numpy.typing import DTypeLike
 from napari_texseg.stages.block import Floats, Triple, triple
 from napari_texseg.stages.threads import kernel
 
+_SLACK = 4  # lets a line divide into four stretches of one length
+
 
 def mirrored(size: int, before: int, count: int) -> np.ndarray:
     """`count` indices from `-before` on, folded back into an axis of `size`."""
@@ -95,17 +97,10 @@ def weighted_sum(flat: Floats, base: int, starts: np.ndarray, weights: Floats, o
 
 
 @kernel
-def add_scaled(total: Floats, values: Floats, weight: float) -> None:
-    if weight != 0:
-        for x in range(len(total)):
-            total[x] += weight * values[x]
-
-
-@kernel
 def mirror_ends(line: np.ndarray, columns: np.ndarray, before: int, width: int) -> None:
     for x in range(before):
         line[x] = line[before + columns[x]]
-    for x in range(before + width, len(line)):
+    for x in range(before + width, len(columns)):
         line[x] = line[before + columns[x]]
 
 
@@ -122,26 +117,42 @@ def box_mean(
     Windows are centred on the pixels or, if `full`, are all those that touch the array, so that
     output `i` ends at pixel `i`. Sums are kept in float64.
     """
-    depth, height, width = values.shape
     if window[0] > 1:
-        stack = values.reshape(1, depth, -1)
-        stack = _box_planes(stack, (window[0], 1), squared, full, dtype)
-        values, squared = stack.reshape(-1, height, width), False
-    return _box_planes(values, window[1:], squared, full, dtype)
-
-
-def _box_planes(
-    planes: np.ndarray, window: tuple[int, int], squared: bool, full: bool, dtype: DTypeLike
-) -> np.ndarray:
-    before = [size - 1 if full else size // 2 for size in window]
-    shape = [n + full * (size - 1) for n, size in zip(planes.shape[1:], window, strict=True)]
-    rows, columns = (
-        mirrored(planes.shape[axis + 1], before[axis], shape[axis] + window[axis] - 1)
-        for axis in range(2)
-    )
-    out = np.empty((len(planes), *shape), dtype)
-    _box(np.ascontiguousarray(planes), rows, columns, before[1], squared, out)
+        values, squared = _along_z(values, window[0], squared, full, dtype), False
+    rows, columns, before, shape = _layout(values.shape, window, full)
+    out = np.empty(shape, dtype)
+    _box(np.ascontiguousarray(values), rows, columns, before, squared, out)
     return out
+
+
+def box_moments(values: Floats, window: Triple, *, full: bool = False) -> tuple[Floats, Floats]:
+    """The mean and the variance in a moving window, exact even on data with a large offset."""
+    first = second = np.ascontiguousarray(values)
+    if window[0] > 1:
+        first, second = (_along_z(values, window[0], sq, full, np.float64) for sq in (False, True))
+    rows, columns, before, shape = _layout(first.shape, window, full)
+    means, variances = np.empty(shape, np.float32), np.empty(shape, np.float32)
+    _moments(first, second, rows, columns, before, first is second, means, variances)
+    return means, variances
+
+
+def _along_z(
+    values: np.ndarray, size: int, squared: bool, full: bool, dtype: DTypeLike
+) -> np.ndarray:
+    stack = values.reshape(1, len(values), -1)
+    means = box_mean(stack, (1, size, 1), squared=squared, full=full, dtype=dtype)
+    return means.reshape(-1, *values.shape[1:])
+
+
+def _layout(
+    shape: tuple[int, ...], window: Triple, full: bool
+) -> tuple[np.ndarray, np.ndarray, int, Triple]:
+    """The rows and columns that the windows run over, how many are to the left, and the shape."""
+    before = [size - 1 if full else size // 2 for size in window]
+    height, width = (shape[axis] + full * (window[axis] - 1) for axis in (1, 2))
+    rows = mirrored(shape[1], before[1], height + window[1] - 1)
+    columns = mirrored(shape[2], before[2], width + window[2] - 1)
+    return rows, columns, before[2], (shape[0], height, width)
 
 
 @kernel
@@ -155,38 +166,80 @@ def _box(
 ) -> None:
     depth, height, width = out.shape
     tall, wide = len(rows) - height + 1, len(columns) - width + 1
-    line = np.empty(len(columns))
-    sums, leading = line[before : before + planes.shape[2]], line[wide - 1 :]
+    line, spare = np.zeros(len(columns) + _SLACK), np.empty(width + _SLACK)
     share = 1 / (tall * wide)
     for z in range(depth):
-        sums[:] = 0
+        line[:] = 0
         for y in range(1 - tall, height):
-            _accumulate(sums, planes[z, rows[y + tall - 1]], 1.0, squared)
-            if y < 0:
-                continue
-            mirror_ends(line, columns, before, len(sums))
-            total, row = 0.0, out[z, y]
-            for x in range(wide - 1):
-                total += line[x]
-            for x in range(width):
-                row[x] = (total + leading[x]) * share
-                total += leading[x] - line[x]
-            _accumulate(sums, planes[z, rows[y]], -1.0, squared)
+            _move_down(line[before:], planes[z], rows, y, tall, squared)
+            if y >= 0:
+                mirror_ends(line, columns, before, planes.shape[2])
+                sums, row = _run_across(line, wide, width, spare), out[z, y]
+                for x in range(width):
+                    row[x] = sums[x] * share
 
 
 @kernel
-def _accumulate(sums: np.ndarray, values: np.ndarray, sign: float, squared: bool) -> None:
-    for x in range(len(sums)):
-        value = np.float64(values[x])
-        sums[x] += sign * (value * value if squared else value)
+def _moments(
+    first: np.ndarray,
+    second: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    before: int,
+    squared: bool,
+    means: Floats,
+    variances: Floats,
+) -> None:
+    """`_box` on the values and on their squares together, so that float64 never leaves a row."""
+    depth, height, width = means.shape
+    tall, wide = len(rows) - height + 1, len(columns) - width + 1
+    lines, spare = np.zeros((2, len(columns) + _SLACK)), np.empty((2, width + _SLACK))
+    share, plain = 1 / (tall * wide), tall < 0  # a literal False would compile a second kernel
+    for z in range(depth):
+        lines[:] = 0
+        for y in range(1 - tall, height):
+            _move_down(lines[0, before:], first[z], rows, y, tall, plain)
+            _move_down(lines[1, before:], second[z], rows, y, tall, squared)
+            if y >= 0:
+                mirror_ends(lines[0], columns, before, first.shape[2])
+                mirror_ends(lines[1], columns, before, first.shape[2])
+                sums = _run_across(lines[0], wide, width, spare[0])
+                squares = _run_across(lines[1], wide, width, spare[1])
+                mean, variance = means[z, y], variances[z, y]
+                for x in range(width):
+                    mean[x] = sums[x] * share
+                    variance[x] = max(squares[x] * share - (sums[x] * share) ** 2, 0)
 
 
-def box_moments(values: Floats, window: Triple, *, full: bool = False) -> tuple[Floats, Floats]:
-    """The mean and the variance in a moving window, exact even on data with a large offset."""
-    mean = box_mean(values, window, full=full, dtype=np.float64)
-    square = box_mean(values, window, squared=True, full=full, dtype=np.float64)
-    square -= mean * mean
-    return mean.astype(np.float32), np.maximum(square, 0, dtype=np.float32)
+@kernel
+def _move_down(
+    sums: np.ndarray, plane: np.ndarray, rows: np.ndarray, y: int, tall: int, squared: bool
+) -> None:
+    """Bring the columns' sums to output row `y`. Until row 0 they only fill."""
+    entering, leaving = plane[rows[y + tall - 1]], plane[rows[max(y - 1, 0)]]
+    for x in range(len(entering)):
+        new, old = np.float64(entering[x]), np.float64(leaving[x]) if y > 0 else 0.0
+        sums[x] += new * new - old * old if squared else new - old
+
+
+@kernel
+def _run_across(line: np.ndarray, wide: int, count: int, sums: np.ndarray) -> np.ndarray:
+    """Running sums along a line, in four stretches at once: one would wait on each addition."""
+    if wide == 1:
+        return line
+    one, reach = np.uintp((count + 3) // 4), np.uintp(wide)
+    two, three = one + one, one + one + one
+    a = b = c = d = 0.0
+    for x in range(reach):
+        a, b, c, d = a + line[x], b + line[x + one], c + line[x + two], d + line[x + three]
+    for x in range(two + two):
+        sums[x] = line[x + reach] - line[x]
+    for x in range(one):
+        a, sums[x] = a + sums[x], a
+        b, sums[x + one] = b + sums[x + one], b
+        c, sums[x + two] = c + sums[x + two], c
+        d, sums[x + three] = d + sums[x + three], d
+    return sums
 
 
 def radius(window: Triple) -> Triple:

@@ -23,6 +23,6 @@ def scattered(size: int, most: int) -> np.ndarray:
 
 def scattered_cells(valid: Mask, most: int = 2**15) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The z, y and x of at most so many valid cells."""
-    picks = scattered(np.count_nonzero(valid), most)
+    picks = scattered(int(np.count_nonzero(valid)), most)
     z, y, x = np.unravel_index(picks if valid.all() else np.flatnonzero(valid)[picks], valid.shape)
     return z, y, x

@@ -86,7 +86,7 @@ class Ohlander(Clusterer, frozen=True):
 
     def _valley(self, values: Floats, least_share: float) -> tuple[float, float]:
         """The lowest ratio of a bin to the lesser of the peaks on its two sides, and its value."""
-        low, high = np.percentile(values.astype(np.float64), _TAILS)
+        low, high = np.percentile(values.astype(np.float64), _TAILS, method="nearest")
         if high - low <= 1e-5 * max(abs(low), abs(high), 1):
             return 1.0, 0.0
         counts, edges = np.histogram(values, np.linspace(low, high, self.bins + 1))

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from napari_texseg.stages.block import Block, Bytes, Floats, Spacing, Triple, triple
-from napari_texseg.stages.features.base import Features, for_channels
-from napari_texseg.stages.filters import mirror_ends, mirrored, pad_for, radius
-from napari_texseg.stages.threads import each, kernel, spread
+from napari_texseg.stages.block import Block, Floats, Spacing, Triple, triple
+from napari_texseg.stages.features.base import Features, for_channels, measure_channels
+from napari_texseg.stages.filters import box_mean, pad_for, radius
+from napari_texseg.stages.threads import kernel, spread
 
 _ROUNDING = np.float32(1e-6)  # a neighbour this near the centre equals it, in any units
 
@@ -29,23 +29,19 @@ class BinaryPatterns(Features, frozen=True):
         return for_channels([*arcs, "LBP non-uniform"], channels)
 
     def compute(self, image: Block) -> Block:
-        codes = [self.codes(channel, image.spacing) for channel in image.data]
-        out = np.empty((len(codes), self.points + 2, *image.shape), np.float32)
-        rows, columns = (
-            mirrored(size, width // 2, size + width - 1)
-            for size, width in zip(
-                image.shape[1:], image.spacing.window(self.window)[1:], strict=True
-            )
-        )
-        jobs = np.ndindex(out.shape[:2])
-        each(lambda job: _shares(codes[job[0]], np.uint8(job[1]), rows, columns, out[job]), jobs)
-        return image.holding(out.reshape(-1, *image.shape))
+        codes = np.stack([self.codes(channel, image.spacing) for channel in image.data])
+        window = image.spacing.window(self.window)
+
+        def share(found: Floats, code: int) -> Floats:
+            return box_mean((found == code).astype(np.float32), window)
+
+        return measure_channels(image.holding(codes), share, range(self.points + 2))
 
     def halo(self, spacing: Spacing) -> Triple:
         reach = math.ceil(self.radius)
         return triple(np.add((0, reach, reach), radius(spacing.window(self.window))))
 
-    def codes(self, channel: Floats, spacing: Spacing) -> Bytes:
+    def codes(self, channel: Floats, spacing: Spacing) -> Floats:
         """The length of the one arc that is no darker than the pixel, or else `points` + 1."""
         rim = math.ceil(self.radius)
         padded = pad_for(channel, (1, 2 * rim + 1, 2 * rim + 1))
@@ -59,14 +55,20 @@ class BinaryPatterns(Features, frozen=True):
         ]
         starts, weights = np.transpose(corners, (1, 2, 0))
         starts, weights = starts.astype(np.uintp, order="C"), weights.astype(np.float32, order="C")
-        out = np.empty(channel.shape, np.uint8)
+        out = np.empty(channel.shape, np.float32)
         spread(lambda a, b: _code(padded, rim, starts, weights, out, a, b), len(channel[0]), 256)
         return out
 
 
 @kernel
 def _code(
-    padded: Floats, rim: int, starts: np.ndarray, weights: Floats, out: Bytes, start: int, stop: int
+    padded: Floats,
+    rim: int,
+    starts: np.ndarray,
+    weights: Floats,
+    out: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     flat, points, width = padded.ravel(), len(starts), np.uintp(out.shape[2])
     ones, changes = np.empty(width, np.uint8), np.empty(width, np.uint8)
@@ -90,30 +92,3 @@ def _code(
                     previous[x] = bit
             for x in range(width):
                 row[x] = ones[x] if changes[x] <= 2 else points + 1
-
-
-@kernel
-def _shares(
-    codes: Bytes, code: np.uint8, rows: np.ndarray, columns: np.ndarray, out: Floats
-) -> None:
-    """A box filter on whole numbers, which is exact and quicker than `box_mean`."""
-    depth, height, width = out.shape
-    tall, wide = len(rows) - height + 1, len(columns) - width + 1
-    line, totals = np.empty(len(columns), np.int32), np.zeros(len(columns) + 1, np.int32)
-    counts, ahead = line[wide // 2 : wide // 2 + width], totals[wide:]
-    share = np.float32(1 / (tall * wide))
-    for z in range(depth):
-        counts[:] = 0
-        for y in range(1 - tall, height):
-            entering, leaving = codes[z, rows[y + tall - 1]], codes[z, rows[max(y - 1, 0)]]
-            for x in range(width):
-                counts[x] += np.int32(entering[x] == code) - ((leaving[x] == code) & (y > 0))
-            if y < 0:
-                continue
-            mirror_ends(line, columns, wide // 2, width)
-            total, row = 0, out[z, y]
-            for x in range(len(line)):
-                total += line[x]
-                totals[x + 1] = total
-            for x in range(width):
-                row[x] = np.float32(np.int32(ahead[x] - totals[x])) * share

@@ -72,6 +72,7 @@ class Gabor(Features, frozen=True):
             at = np.arange(-reach, reach + 1) * step
             wave = np.exp(-0.5 * (at / sigma) ** 2 + 2j * math.pi * frequency * turn * at)
             wave *= step / (math.sqrt(2 * math.pi) * sigma)
+            wave *= abs(frequency * turn * step) <= 0.5  # coarse pixels cannot hold a finer wave
             vectors.append(np.array([wave.real, wave.imag], np.float32))
         return vectors
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from napari_texseg.stages.block import Floats, Triple, triple
-from napari_texseg.stages.filters import box_mean, box_moments, radius
+from napari_texseg.stages.filters import box_mean, box_moments, pad_for, radius
 from napari_texseg.stages.threads import kernel
 
 Statistic = Literal[
@@ -15,9 +15,8 @@ Statistic = Literal[
 
 
 def _mean_deviation(values: Floats, window: Triple) -> Floats:
-    padded = np.pad(values, [(size // 2, (size - 1) // 2) for size in window], "symmetric")
     out = np.zeros(values.shape, np.float32)
-    _add_deviations(padded, box_mean(values, window), window, out)
+    _add_deviations(pad_for(values, window), box_mean(values, window), window, out)
     return out / np.float32(np.prod(window))
 
 

@@ -1,6 +1,5 @@
 """Edge-preserving noise-smoothing quadrant filter, EPNSQ (Hsiao 1987, equations 3.17 to 3.24)."""
 
-import itertools
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,8 @@ from napari_texseg.stages.block import Floats, Spacing, Triple, triple
 from napari_texseg.stages.filters import box_moments
 from napari_texseg.stages.smoothers.base import Smoother
 from napari_texseg.stages.threads import kernel
+
+_LARGEST = np.finfo(np.float32).max
 
 
 class Quadrant(Smoother, frozen=True):
@@ -29,22 +30,24 @@ class Quadrant(Smoother, frozen=True):
 
 def at_least_corner(values: Floats, keys: Floats, window: Triple) -> Floats:
     """Of the `full` windows with a corner at each pixel, the value of the one of least key."""
-    corners = np.array(list(itertools.product(*(sorted({0, size - 1}) for size in window))))
     out = np.empty(np.subtract(values.shape, window) + 1, np.float32)
-    _choose(values, keys, corners, out)
+    _choose(values, keys, out)
     return out
 
 
 @kernel
-def _choose(values: Floats, keys: Floats, corners: np.ndarray, out: Floats) -> None:
-    least = np.empty(out.shape[2], np.float32)
-    for z in range(out.shape[0]):
-        for y in range(out.shape[1]):
-            chosen = out[z, y]
-            for corner in range(len(corners)):
-                dz, dy, dx = corners[corner, 0], corners[corner, 1], corners[corner, 2]
-                value, key = values[z + dz, y + dy, dx:], keys[z + dz, y + dy, dx:]
-                for x in range(len(chosen)):
-                    better = (corner == 0) | (key[x] < least[x])
-                    chosen[x] = value[x] if better else chosen[x]
-                    least[x] = key[x] if better else least[x]
+def _choose(values: Floats, keys: Floats, out: Floats) -> None:
+    depth, height, width = out.shape
+    far, below, right = len(keys) - depth, keys.shape[1] - height, np.uintp(keys.shape[2] - width)
+    least = np.empty(width, np.float32)
+    for z, y in np.ndindex(depth, height):
+        chosen = out[z, y]
+        chosen[:], least[:] = 0, _LARGEST
+        for dz in range(0, far + 1, max(far, 1)):
+            for dy in (0, below):
+                value, key = values[z + dz, y + dy], keys[z + dz, y + dy]
+                for x in range(np.uintp(width)):
+                    a, b, c = chosen[x], value[x], value[x + right]
+                    p, q, r = least[x], key[x], key[x + right]
+                    a, p = b if q < p else a, min(p, q)
+                    chosen[x], least[x] = c if r < p else a, min(p, r)

@@ -12,7 +12,6 @@ from napari_texseg.stages.solvers.base import Problem, Solver, State
 from napari_texseg.stages.solvers.label_field import LabelField, Weights, neighbourhood
 from napari_texseg.stages.survey import Survey
 
-_LEAST_SHARE = 1e-6  # a class that has vanished would have a penalty of minus infinity
 _REACH = 32  # cells; changes seldom spread farther
 
 
@@ -35,6 +34,12 @@ class ICM(Solver, frozen=True):
     )
     penalty_after: int = Field(
         20, ge=0, le=10_000, description="Scaled energy: the cycles before the penalty applies."
+    )
+    least_share: float = Field(
+        0.01,
+        ge=1e-9,
+        le=1,
+        description="Scaled energy: smaller shares count as this, which bounds the penalty.",
     )
     fading_weight: float = Field(
         80.0, ge=0, le=1e6, description="Deng-Clausi: the part of the data's weight that fades."
@@ -73,7 +78,7 @@ class ICM(Solver, frozen=True):
             weights = self._weights(cycle, span, field)
             if self.energy == "scaled" and cycle >= self.penalty_after:
                 shares = survey.learn(("shares", cycle), field.shares)
-                now, before = np.maximum([shares, priors], _LEAST_SHARE)
+                now, before = np.maximum([shares, priors], self.least_share)
                 weights = weights._replace(penalties=np.log(now / before))
             field.sweep(weights)
             yield state
