@@ -3,12 +3,15 @@ from .api.model import load as load
 from .api.segmentation import fit as fit
 from .api.segmentation import segment as segment
 from .api.segmentation import steps as steps
+from .api.stages import class_count_curve as class_count_curve
 from .api.stages import classify as classify
 from .api.stages import cluster as cluster
+from .api.stages import compatibilities as compatibilities
 from .api.stages import extract_features as extract_features
 from .api.stages import reduce as reduce
 from .api.stages import refine as refine
 from .api.stages import smooth as smooth
+from .api.stepping import Stepper as Stepper
 from .pipeline.method import Method as Method
 from .pipeline.presets import METHODS as METHODS
 from .stages import classifiers as classifiers

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 import napari_texseg as ts
-from tests.scenes import agreement, halves
+from tests.scenes import agreement, grain, halves
 
 IMAGE, STROKES, TRUTH = halves(ids=(3, 8))
 
@@ -48,3 +48,34 @@ def test_a_series_is_taken_plane_by_plane():
 def test_refine_wants_probabilities():
     with pytest.raises(ValueError, match="probabilities"):
         ts.refine(-np.ones((2, 9, 9)))
+
+
+def test_refine_names_a_label_that_is_no_class():
+    with pytest.raises(ValueError, match="Label 3 is painted"):
+        ts.refine(np.ones((2, *IMAGE.shape)), labels=STROKES)
+
+
+def test_refine_refuses_classes_along_the_wrong_axis():
+    with pytest.raises(ValueError, match="first axis"):
+        ts.refine(np.ones((256, 20, 2)))
+
+
+@pytest.mark.parametrize("name", ["default", "hsiao"])
+def test_any_image_is_an_extra_feature(name, tmp_path):
+    """The texture is the same all over, and only a height map tells the classes apart."""
+    texture = grain(IMAGE.shape, 1)
+    heights = 1000.0 * TRUTH + grain(IMAGE.shape, 0.5, 7)
+    stack, plain = np.stack([texture, heights]), ts.METHODS[name]
+    model = ts.fit(stack, STROKES, method=plain.but(extra_channels=1), channel_axis=0)
+    assert model.feature_names == [
+        *ts.fit(texture, STROKES, method=plain).feature_names,
+        "extra 1",
+    ]
+    model.save(tmp_path / "model.json")
+    labels = ts.load(tmp_path / "model.json").predict(stack, channel_axis=0)
+    assert agreement(labels, TRUTH) > 0.95
+
+
+def test_extra_channels_need_an_image_before_them():
+    with pytest.raises(ValueError, match="only 1 in all"):
+        ts.fit(IMAGE, STROKES, method=ts.METHODS["hsiao"].but(extra_channels=1))

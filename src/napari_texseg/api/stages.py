@@ -8,21 +8,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
+
 from napari_texseg.api.inputs import Reading
 from napari_texseg.api.stack import Stack
 from napari_texseg.pipeline.discover import check_count
 from napari_texseg.pipeline.fit import check_painted
 from napari_texseg.pipeline.job import Step
+from napari_texseg.pipeline.limits import MAX_CLASSES
 from napari_texseg.stages.block import Bytes, Floats
 from napari_texseg.stages.classifiers import Bayes, Classifier
 from napari_texseg.stages.clusterers import Clusterer, Forgy
 from napari_texseg.stages.features import Features, Laws
 from napari_texseg.stages.probabilities import costs_of, softmin
 from napari_texseg.stages.reducers import Principal, Reducer
-from napari_texseg.stages.reducers.base import project
+from napari_texseg.stages.reducers.base import learn_projection, project
 from napari_texseg.stages.smoothers import Quadrant, Smoother
 from napari_texseg.stages.solvers import Peleg, Solver
 from napari_texseg.stages.solvers.base import Problem
+from napari_texseg.stages.solvers.relaxation import Relaxation
 from napari_texseg.stages.survey import Survey
 
 
@@ -55,13 +59,16 @@ def smooth(
 def reduce(
     features: object,
     labels: object = None,
-    reducer: Reducer | None = None,
+    reducer: Reducer | Sequence[Reducer] | None = None,
     **reading: Unpack[Reading],
 ) -> Floats:
-    """Select or project the features; by default onto their principal components."""
-    reducer = reducer or Principal()
-    stack = Stack.of_planes(features, labels, reducer, reading)
-    matrix = reducer.learn(stack.samples())
+    """Select or project the features, by one reducer or several in turn.
+
+    The default is their first three principal components, which need no labels.
+    """
+    reducers = [reducer] if isinstance(reducer, Reducer) else reducer or [Principal()]
+    stack = Stack.of_planes(features, labels, reducers[0], reading)
+    matrix = learn_projection(reducers, stack.samples())
     return stack.planes(lambda block: project(block, matrix))
 
 
@@ -96,31 +103,64 @@ def cluster(
     return (clusterer.cluster(block, block, n_classes, Survey()) * block.valid).reshape(stack.shape)
 
 
+def class_count_curve(
+    features: object, clusterer: Forgy | None = None, **reading: Unpack[Reading]
+) -> dict[int, float]:
+    """Coleman and Andrews' criterion for each number of classes. `Forgy` takes its peak."""
+    clusterer = clusterer or Forgy()
+    return clusterer.curve(Stack.of_planes(features, None, clusterer, reading).only().image)
+
+
 def refine(
     probabilities: object,
     solver: Solver | None = None,
     *,
     classes: Sequence[int] | None = None,
+    labels: object = None,
     **reading: Unpack[Reading],
 ) -> Iterator[Step]:
     """Step a spatial solver, Peleg's by default, on the probabilities of one plane or volume.
 
     `classes` are the planes' label ids, 1, 2, 3... by default. The first step is the start.
+    ICM sets out from `labels` where they are not 0, and the default solver keeps them.
     """
     solver = solver or Peleg()
-    stack = Stack.of_planes(probabilities, None, solver, reading)
-    example = stack.only()
-    block = example.image
+    stack = Stack.of_planes(probabilities, labels, solver, reading)
+    problem, ids = _problem(stack, classes)
+    block = problem.costs
+    crop = (slice(None) if block.spacing.volumetric else 0, slice(None), slice(None))
+    states = solver.adapted(stack.examples).steps(problem, Survey())
+    return (Step(number, ids, state, block.valid, crop) for number, state in enumerate(states))
+
+
+def compatibilities(
+    probabilities: object, solver: Relaxation | None = None, **reading: Unpack[Reading]
+) -> np.ndarray:
+    """Relaxation's coefficients, Peleg's by default, as (neighbour, own class, its class).
+
+    The 8 neighbours, or 26 in a volume, are in reading order.
+    """
+    solver = solver or Peleg()
+    problem, _ = _problem(Stack.of_planes(probabilities, None, solver, reading), None)
+    return solver.coefficients(problem.costs)
+
+
+def _problem(stack: Stack, classes: Sequence[int] | None) -> tuple[Problem, tuple[int, ...]]:
+    block, painted = stack.only().image, stack.only().painted
     ids = tuple(range(1, len(block.data) + 1) if classes is None else map(int, classes))
-    if len(ids) != len(block.data) or block.data.min() < 0 or list(ids) != sorted(set(ids) - {0}):
+    if len(ids) != len(block.data) or block.data.min() < 0 or (np.diff((0, *ids)) <= 0).any():
         raise ValueError(
             "Give one plane of probabilities for each class, none of them negative, in ascending "
             "order of the classes' ids."
         )
+    if len(ids) > MAX_CLASSES:
+        raise ValueError(
+            f"There are {len(ids)} planes of probabilities, and the limit is {MAX_CLASSES} "
+            "classes. The classes must lie along the first axis, or along `channel_axis`."
+        )
+    if unknown := sorted(set(stack.ids) - set(ids)):
+        raise ValueError(f"Label {unknown[0]} is painted, but the classes are {list(ids)}.")
     block = replace(block, valid=block.valid & block.data.any(axis=0))
     costs = block.holding(costs_of(block.data))
-    states = solver.adapted([example]).steps(
-        Problem(costs, block, costs, example.painted), Survey()
-    )
-    crop = (slice(None) if block.spacing.volumetric else 0, slice(None), slice(None))
-    return (Step(number, ids, state, block.valid, crop) for number, state in enumerate(states))
+    numbers = np.searchsorted((0, *ids), (0, *stack.ids)).astype(np.uint8)
+    return Problem(costs, block, costs, numbers[painted] * block.valid), ids

@@ -1,12 +1,13 @@
 """A method: a choice of settings for the stages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
+from napari_texseg.pipeline.limits import MAX_CHANNELS
 from napari_texseg.stages.block import Block, Bytes, Spacing, Triple, pool, triple
 from napari_texseg.stages.classifiers import Classifier, ClassModel
 from napari_texseg.stages.clusterers import Clusterer
@@ -27,9 +28,17 @@ class Description(Settings, frozen=True):
     smoother: Annotated[Smoother, one_of(Smoother)] | None = Field(
         None, description="Steadies each plane."
     )
+    extra_channels: int = Field(
+        0,
+        ge=0,
+        lt=MAX_CHANNELS,
+        description="The last so many channels, such as a height map, are features as they are.",
+    )
 
     def feature_names(self, channels: int, spacing: Spacing) -> list[str]:
-        return [name for family in self.features for name in family.names(channels, spacing)]
+        own = max(channels - self.extra_channels, 1)
+        names = [name for family in self.features for name in family.names(own, spacing)]
+        return names + [f"extra {number + 1}" for number in range(self.extra_channels)]
 
     def cell(self, spacing: Spacing) -> Triple:
         return triple(np.lcm.reduce([family.cell(spacing) for family in self.features]))
@@ -45,9 +54,21 @@ class Description(Settings, frozen=True):
         return triple(halo)
 
     def describe(self, image: Block) -> Block:
-        blocks = [family.compute(image) for family in self.features]
+        blocks = [family.compute(self.textured(image)) for family in self.features]
+        if self.extra_channels:
+            blocks.append(image.holding(image.data[-self.extra_channels :]))
         stack = blocks[0] if len(blocks) == 1 else _stacked(image, blocks, self.cell(image.spacing))
         return self.smoother.smooth(stack) if self.smoother else stack
+
+    def textured(self, image: Block) -> Block:
+        """The image without its extra channels: what the families see."""
+        channels = len(image.data)
+        if self.extra_channels >= channels:
+            raise ValueError(
+                f"The method takes {self.extra_channels} extra channel(s), but the image has only "
+                f"{channels} in all. Stack the extra images after its own channels."
+            )
+        return image.holding(image.data[: channels - self.extra_channels])
 
 
 class Method(Description, frozen=True):
@@ -66,7 +87,7 @@ class Method(Description, frozen=True):
 
     @property
     def description(self) -> Description:
-        return Description(features=self.features, smoother=self.smoother)
+        return Description(**{name: getattr(self, name) for name in Description.model_fields})
 
     @property
     def volumetric(self) -> bool:
@@ -80,8 +101,10 @@ class Method(Description, frozen=True):
 
     def adapted(self, examples: Sequence[Example]) -> Self:
         """The method with its open choices settled from the training images."""
-        rough = Description(features=[family.adapted(examples) for family in self.features])
-        planes = [_Described(examples, number, rough) for number in range(len(examples))]
+        images = [_Seen(examples, number, self.textured) for number in range(len(examples))]
+        families = [family.adapted(images) for family in self.features]
+        rough = self.description.but(features=families, smoother=None)
+        planes = [_Seen(examples, number, rough.describe) for number in range(len(examples))]
         return self.but(
             features=rough.features,
             smoother=self.smoother and self.smoother.adapted(planes),
@@ -95,16 +118,16 @@ class Method(Description, frozen=True):
 
 
 @dataclass(frozen=True)
-class _Described:
-    """An example as a smoother meets it: its image is the feature planes."""
+class _Seen:
+    """An example as one stage meets it. To a smoother, the image is the feature planes."""
 
     examples: Sequence[Example]
     number: int
-    description: Description
+    view: Callable[[Block], Block]
 
     @property
     def image(self) -> Block:
-        return self.description.describe(self.examples[self.number].image)
+        return self.view(self.examples[self.number].image)
 
     @property
     def painted(self) -> Bytes:

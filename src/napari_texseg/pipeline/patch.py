@@ -58,7 +58,7 @@ class Patch:
         return self.described(Description(features=(family,)))
 
     def described(self, description: Description) -> Block:
-        key = self.key, description.features, description.smoother
+        key = self.key, description.features, description.smoother, description.extra_channels
         return self.source.cache.get(key, lambda: description.describe(self.image))
 
     def strokes_of(self, painted: Bytes) -> Strokes:
