@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from napari_texseg.io.layer_drawing import Drawing, level_data
+from napari_texseg.io.layer_file import file_axes
 from napari_texseg.io.layer_grid import Grid
 from napari_texseg.pipeline.cache import Cache
 from napari_texseg.pipeline.source import Array, Source
@@ -17,6 +18,9 @@ from napari_texseg.pipeline.strokes import Strokes
 
 if TYPE_CHECKING:
     from napari.layers import Image, Layer
+
+READING = "texseg_reading"
+"""Under this key, a layer's metadata may override its `axes`, its `pixel_size` and its `unit`."""
 
 _ROLES = {
     **dict.fromkeys(("c", "ch", "channel", "channels", "s"), "C"),
@@ -53,10 +57,10 @@ def layer_source(
     channel_axis, spatial_dims = _reading(first, channel_axis, spatial_dims)
     plain = without_channels(grid, channel_axis)
     if spacing is None and spatial_dims in (2, 3) and spatial_dims <= plain.ndim:
-        steps, unit = plain.steps(spatial_dims)
-        sizes = np.linalg.norm(steps, axis=0).astype(np.float32)
+        steps, unit = pixel_steps(first, channel_axis, spatial_dims, level)
+        sizes = np.linalg.norm(steps, axis=0)
         if unit or first.multiscale or not np.allclose(sizes, 1):
-            spacing = [float(str(size)) for size in sizes]  # less a rotation's rounding errors
+            spacing = [float(f"{size:.12g}") for size in sizes]  # less a rotation's rounding errors
     if is_layer(mask):
         mask = layer_mask(mask, first, channel_axis, level)
     if others:
@@ -90,11 +94,14 @@ def layer_mask(mask: Layer, image: Image, channel_axis: int | None = None, level
 def layer_axes(layer: Image) -> str:
     """How a layer's axes are read: C for channels, Z for depth, T for separate planes, then YX.
 
-    The layer's axis labels, units or `metadata["axes"]` decide. An unnamed axis next to the
-    planes is depth, as it is for arrays.
+    The layer's axis labels, units or `metadata["axes"]` decide, and else its file. An unnamed
+    axis next to the planes is depth, as it is for arrays.
     """
+    if len(chosen := layer.metadata.get(READING, {}).get("axes", "")) == layer.ndim:
+        return str(chosen)
     named = layer.metadata.get("axes")
     names = named if isinstance(named, str) else getattr(layer.data, "dims", ())
+    names = names or [axis.name for axis in file_axes(layer)]
     names = names[: layer.ndim] if len(names) >= layer.ndim else [""] * layer.ndim
     roles = [
         _ROLES.get(str(label).lower())
@@ -107,6 +114,23 @@ def layer_axes(layer: Image) -> str:
     others = [role for axis, role in enumerate(roles) if axis != channel_axis]
     depth = len(others) > 2 and others[-3] in ("Z", "")
     return axes_of(layer.ndim, channel_axis, 3 if depth else 2)
+
+
+def pixel_steps(
+    layer: Image, channel_axis: int | None, dims: int, level: int = 0
+) -> tuple[np.ndarray, str | None]:
+    """One pixel's step along each spatial axis, as columns, and their unit if it is known."""
+    grid, full = (without_channels(Grid.of(layer, at), channel_axis) for at in (level, 0))
+    given = layer.metadata.get(READING, {})
+    sizes, unit = given.get("pixel_size"), given.get("unit")
+    if not sizes and full.steps(dims)[1] is None and np.allclose(np.abs(layer.scale), 1):
+        axes = [axis for at, axis in enumerate(file_axes(layer)) if at != channel_axis][-dims:]
+        if axes and all(axis.step and axis.name in "zyx" for axis in axes):
+            sizes, unit = [axis.step for axis in axes], axes[-1].unit
+    if not sizes:
+        return grid.steps(dims)
+    sizes = [*sizes[:1] * dims, *sizes][-dims:]
+    return np.diag(np.divide(full.shape, grid.shape)[-dims:] * sizes), unit
 
 
 def axes_of(ndim: int, channel_axis: int | None, spatial_dims: int) -> str:

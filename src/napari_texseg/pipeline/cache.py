@@ -24,6 +24,10 @@ class Cache:
     def __reduce__(self) -> tuple[type, tuple[float]]:
         return Cache, (self._values.maxsize,)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         with self._lock:
             value: Value | None = self._values.get(key)

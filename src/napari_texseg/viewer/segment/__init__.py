@@ -1,0 +1,1 @@
+"""The state of the Segment dock. `session.Session` ties the parts together."""
