@@ -34,13 +34,15 @@ def mark_of(layer: Layer) -> dict[str, Any]:
 def find_output(viewer: ViewerModel, role: str, placement: Placement) -> Layer | None:
     """The layer that the next result of this role would replace."""
     for layer in viewer.layers:
-        mark = mark_of(layer)
-        own = mark.get("role"), mark.get("source"), mark.get("layer")
-        if own == (role, placement.source, str(layer.unique_id)) and (
-            mark["pixels"] == _fingerprint(layer)
-        ):
+        if mark_of(layer).get("role") == role and _untouched(layer, placement.source):
             return layer
     return None
+
+
+def remove_outputs(viewer: ViewerModel, source: str) -> None:
+    """Remove the results of the layer with this identity, but for those that the user changed."""
+    for layer in [layer for layer in viewer.layers if _untouched(layer, source)]:
+        viewer.layers.remove(layer)
 
 
 def show_labels(
@@ -147,6 +149,12 @@ def _insert(viewer: ViewerModel, layer: Layer, placement: Placement) -> None:
     viewer.layers.insert(max(below, default=0), layer)
     if active is not None:
         viewer.layers.selection.active = active
+
+
+def _untouched(layer: Layer, source: str) -> bool:
+    mark = mark_of(layer)
+    own = mark.get("source") == source and mark["layer"] == str(layer.unique_id)
+    return bool(own and mark["pixels"] == _fingerprint(layer))
 
 
 def _fingerprint(layer: Layer) -> object:

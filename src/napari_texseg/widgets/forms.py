@@ -8,12 +8,24 @@ import inspect
 import json
 import types
 from collections.abc import Collection
+from pathlib import Path
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from magicgui import widgets
 from pydantic.fields import FieldInfo
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtGui import QIcon
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 from superqt import QCollapsible
 from superqt.utils import signals_blocked
 
@@ -32,7 +44,8 @@ def form_layout(parent: QWidget | None = None) -> QFormLayout:
 
 def folded(title: str, tooltip: str, content: QWidget) -> QCollapsible:
     """A section that starts closed."""
-    section = QCollapsible(title)
+    section = QCollapsible(f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon())
+    section.toggled.connect(lambda shown: section.setText(f"{'▾' if shown else '▸'} {title}"))
     section.toggleButton().setToolTip(tooltip)
     section.layout().setContentsMargins(0, 0, 0, 0)
     section.setDuration(0)
@@ -47,6 +60,55 @@ def narrow(box: QComboBox) -> QComboBox:
     return box
 
 
+class PathBox(QWidget):
+    """A path to type or browse for: of one of these `files`, or else of a folder."""
+
+    changed = Signal()
+
+    def __init__(self, tooltip: str, files: str | None = None, value: Path | None = None) -> None:
+        super().__init__()
+        self._files = files
+        self.line = QLineEdit()
+        self.browse = QPushButton("…", toolTip="Browse.", maximumWidth=32)
+        self.line.editingFinished.connect(self._on_edited)
+        self.browse.clicked.connect(self._on_browse)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.line)
+        layout.addWidget(self.browse)
+        self.setToolTip(tooltip)
+        self.value = value
+
+    @property
+    def value(self) -> Path | None:
+        text = self.line.text().strip().strip('"')  # Windows copies a path with its quotes
+        return Path(text).expanduser() if text else None
+
+    @value.setter
+    def value(self, path: Path | None) -> None:
+        self._seen = path
+        self.line.setText(str(path or ""))
+
+    def setToolTip(self, text: str) -> None:
+        super().setToolTip(text)
+        self.line.setToolTip(text)
+
+    def _on_browse(self) -> None:
+        if self._files:
+            chosen, _ = QFileDialog.getOpenFileName(self, "", self.line.text(), self._files)
+        else:
+            chosen = QFileDialog.getExistingDirectory(self, "", self.line.text())
+        if chosen:
+            self.value = Path(chosen)
+            self.changed.emit()
+
+    def _on_edited(self) -> None:
+        if self.value != self._seen:
+            self._seen = self.value
+            self.changed.emit()
+
+
 class SettingsForm(QWidget):
     """Every field of one settings class: of a stage, or of a whole `Method`."""
 
@@ -57,13 +119,13 @@ class SettingsForm(QWidget):
         self.editors: dict[str, Any] = {}
         layout = form_layout(self)
         for name, field in type(settings).model_fields.items():
-            if not field.repr or name in without:  # learned values and the kind are no choices
+            if not field.repr or name in ("kind", *without):  # learned values are no choices
                 continue
             editor = self.editors[name] = _editor(field, getattr(settings, name))
             editor.setToolTip(field.description or name)
             editor.changed.connect(self.changed)
             label = QLabel(name.replace("_", " ").capitalize(), toolTip=editor.toolTip())
-            if isinstance(editor, _Value):
+            if isinstance(editor, _Value | PathBox):
                 layout.addRow(label, editor)
             else:
                 label.setStyleSheet("font-weight: bold; margin-top: 6px")
@@ -226,6 +288,8 @@ def _editor(field: FieldInfo, value: Any) -> QWidget:
     annotation, optional = _unwrapped(field.annotation)
     if _is(annotation, Member):
         return StageForm(annotation, value, optional)
+    if annotation is Path:
+        return PathBox("", "All files (*)", value)
     if _is(annotation, Settings):
         return SettingsForm(value)
     if get_origin(annotation) is tuple and _is(

@@ -5,12 +5,14 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 from superqt.utils import GeneratorWorker
 
 from napari_texseg.io.errors import sentence
 from napari_texseg.viewer.reports import Progress
+
+_PATIENCE = 300  # milliseconds before progress is shown, so that quick work does not flicker
 
 Work = Generator[Any, None, Any]
 Receiver = Callable[[Any], object]
@@ -49,7 +51,9 @@ class Task(QWidget):
         self._running: _Request | None = None
         self._workers: list[GeneratorWorker] = []  # none or one
         self._notes: list[str] = []
-        self._label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self._label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText, visible=False)
+        # A long path must not widen the dock.
+        self._label.setMinimumWidth(1)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._bar = QProgressBar(textVisible=False, visible=False, maximumHeight=12)
         self._cancel = QPushButton("Cancel", toolTip="Stop the work in progress.", visible=False)
@@ -59,6 +63,9 @@ class Task(QWidget):
         layout.addWidget(self._bar, 0, 0)
         layout.addWidget(self._cancel, 0, 1)
         layout.addWidget(self._label, 1, 0, 1, 2)
+        self._progress = Progress("")
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE)
+        self._patience.timeout.connect(lambda: self._show(self._progress))
         workers = self._workers
         self.destroyed.connect(lambda: [worker.quit() for worker in workers])
 
@@ -80,6 +87,7 @@ class Task(QWidget):
         """Run `work`. On the GUI thread, `done` gets what it returns and `yielded` what it yields.
 
         A `Progress` that it yields is shown. So are its warnings, and errors of all three.
+        While its text is empty, the work goes on unseen.
         """
         self.cancel()
         self._waiting = _Request(self._generation, work, done, yielded, text)
@@ -95,6 +103,7 @@ class Task(QWidget):
 
     def say(self, text: str, error: bool = False) -> None:
         self._label.setText(text if error else " ".join([text, *self._notes]).strip())
+        self._label.setVisible(bool(self._label.text()))
         self._label.setStyleSheet("color: #e8684a" if error else "")
 
     @contextlib.contextmanager
@@ -110,8 +119,10 @@ class Task(QWidget):
         self._running, self._waiting = self._waiting, None
         self._workers.clear()
         self._notes = []
+        if self._running and not was_busy:
+            self._patience.start()
+        self._show(Progress(self._running.text if self._running else ""))
         if self._running:
-            self._show(Progress(self._running.text))
             worker = GeneratorWorker(self._running.run)
             worker.yielded.connect(self._on_yielded)
             worker.returned.connect(self._on_returned)
@@ -120,8 +131,6 @@ class Task(QWidget):
             self._workers.append(worker)
             worker.start()
         if self.busy != was_busy:
-            self._bar.setVisible(self.busy)
-            self._cancel.setVisible(self.busy)
             self.busy_changed.emit(self.busy)
 
     def _current(self) -> _Request | None:
@@ -129,9 +138,14 @@ class Task(QWidget):
         return request if request and request.generation == self._generation else None
 
     def _show(self, progress: Progress) -> None:
+        self._progress = progress
+        seen = bool(progress.text and self._current()) and not self._patience.isActive()
+        if seen or (self._current() and not self._bar.isHidden()):
+            self.say(progress.text)
         self._bar.setRange(0, progress.total)
         self._bar.setValue(progress.done)
-        self.say(progress.text)
+        self._bar.setVisible(seen)
+        self._cancel.setVisible(seen)
 
     def _on_yielded(self, value: object) -> None:
         if not (request := self._current()):
@@ -139,13 +153,17 @@ class Task(QWidget):
         if isinstance(value, Progress):
             self._show(value)
         elif request.yielded and value is not None:
-            with self.reporting():
+            try:
                 request.yielded(value)
+            except Exception as error:
+                self.cancel()  # or the rest of the work would pass for a success
+                self.say(sentence(error), error=True)
 
     def _on_returned(self, outcome: tuple[object, Exception | None]) -> None:
         if not (request := self._current()):
             return
         value, error = outcome
+        self._show(Progress(""))
         self.say("")
         with self.reporting():
             if error:

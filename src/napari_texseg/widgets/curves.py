@@ -1,0 +1,81 @@
+"""Refine's plots."""
+
+from napari.components import ViewerModel
+from qtpy.QtWidgets import QGridLayout, QWidget
+
+from napari_texseg.viewer.refinement import Frame
+from napari_texseg.widgets.plots import Plot
+
+_MEASURES = {
+    "error": ("Wrong", "{:.2f}%", "The share of the truth's pixels that have another class."),
+    "changed": ("Changed", "{:,}", "Pixels whose class differs from the last iteration's."),
+    "energy": ("Energy", "{:,.0f}", "What the solver is lowering."),
+    "change": (
+        "Step",
+        "{:.3g}",
+        "How far a pixel's probabilities are from the last iteration's. It should fall.",
+    ),
+    "drift": (
+        "Drift",
+        "{:.3g}",
+        "How far a pixel's probabilities are from the first ones. It should stay small.",
+    ),
+    "entropy": (
+        "Entropy",
+        "{:.3g}",
+        "Of each pixel's probabilities. It should end below its start.",
+    ),
+}
+_DIFFERENCES = ("changed", "change")  # which the first iteration lacks
+_TERMS = {"data": "Terms, unscaled", "scaled": "Terms, scaled"}
+
+
+class Curves(QWidget):
+    """A plot for each measure that the solver has, titled with the value at the iteration shown."""
+
+    def __init__(self, viewer: ViewerModel) -> None:
+        super().__init__()
+        terms = "How the data term and the neighbour term are spread at the start."
+        self.plots = {name: Plot(viewer, "", tip) for name, (*_, tip) in _MEASURES.items()}
+        self.plots |= {name: Plot(viewer, title, terms) for name, title in _TERMS.items()}
+        layout = self._layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for column in (0, 1):
+            layout.setColumnStretch(column, 1)
+        for plot in self.plots.values():
+            plot.setParent(self)
+            plot.hide()
+        self._histograms: object = None
+
+    def present(self, frame: Frame) -> None:
+        for number, (name, (title, style, _)) in enumerate(_MEASURES.items(), 1):
+            plot, values = self.plots[name], [getattr(record, name) for record in frame.records]
+            plot.setVisible(None not in values)
+            plot.clear()
+            if None not in values:
+                values = [100 * value for value in values] if name == "error" else values
+                first = int(name in _DIFFERENCES)
+                plot.entitle(f"{title}: {style.format(values[frame.iteration])}")
+                plot.line(range(first, len(values)), values[first:], number)
+                plot.mark(frame.iteration)
+                plot.setXRange(0, max(len(values) - 1, 4))
+        if frame.histograms is not self._histograms:
+            self._histograms = frame.histograms
+            for name in _TERMS:
+                plot = self.plots[name]
+                plot.setVisible(bool(frame.histograms))
+                plot.clear()
+                if frame.histograms:
+                    plot.histogram(*frame.histograms[name], 1, "data")
+                    plot.histogram(*frame.histograms["neighbour"], 2, "neighbours")
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """Two to a row, with the histograms side by side."""
+        for plot in self.plots.values():
+            self._layout.removeWidget(plot)
+        shown = [name for name, plot in self.plots.items() if not plot.isHidden()]
+        for number, name in enumerate(shown):
+            place = (len(_MEASURES), name == "scaled") if name in _TERMS else divmod(number, 2)
+            self._layout.addWidget(self.plots[name], *place)
