@@ -27,7 +27,7 @@ class Ohlander(Clusterer, frozen=True):
     components: int = Field(3, ge=1, le=64, description="How many principal components to use.")
     bins: int = Field(64, ge=8, le=1024, description="Bins of each histogram.")
     valley: float = Field(
-        0.8,
+        0.9,
         gt=0,
         lt=1,
         description="A region splits where its histogram falls below this share of the peaks on "
