@@ -20,8 +20,7 @@ from napari_texseg.viewer.outputs import remove_outputs, show_labels
 from napari_texseg.viewer.placement import Placement
 from napari_texseg.viewer.segment import brush
 from napari_texseg.viewer.segment.classes import Classes
-from napari_texseg.viewer.segment.saving import _layer as strokes_layer
-from napari_texseg.viewer.segment.saving import _outlines as outlines_of
+from napari_texseg.viewer.segment.saving import outlines_of, strokes_layer
 
 LABELS = "labels"
 
