@@ -55,8 +55,10 @@ def class_in_hand(layer: Layer) -> int:
 
 def take_in_hand(viewer: ViewerModel, layer: Layer, label: int, colour: str) -> None:
     """Paint or draw this class next. Shapes picked with the select tool become that class."""
-    layer.visible = True
-    viewer.layers.selection.active = layer
+    if not layer.visible:  # showing it anew would drop its selection
+        layer.visible = True
+    if viewer.layers.selection.active != layer:
+        viewer.layers.selection.active = layer
     if isinstance(layer, Shapes):
         if layer.mode == "direct" and layer.selected_data:
             layer.mode = "select"

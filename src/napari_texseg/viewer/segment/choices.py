@@ -15,6 +15,7 @@ class Choices:
     method: Method = METHODS["default"]
     live: bool = True
     together: bool = True  # whether the other images' strokes are learned too
+    unfiltered: bool = False  # whether further layers are features as they are, or channels
     probabilities: bool = False
     uncertainty: bool = False
     base: Trained | None = None  # a model that was opened

@@ -1,7 +1,7 @@
 """A result's pieces, shown in its output layers."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -60,7 +60,7 @@ class Display:
         for role in filter(values.__contains__, roles):
             output = self._output(role, values[role].dtype)
             extra = [slice(0, len(job.model.classes))] * (role == PROBABILITIES)
-            index = (*extra, *self._fitted(job.source.index(*piece.tile), slice(0, 1)))
+            index = self._fitted(extra, job.source.index(*piece.tile), slice(0, 1))
             output.pieces.put(piece.tile, index, values[role])
             if piece.counts is None:
                 output.fresh.discard(piece.tile)
@@ -101,15 +101,17 @@ class Display:
             return None
         return self._outputs[SEGMENTATION].pieces.read().reshape(self.result.job.source.shape)
 
-    def _fitted(self, values: tuple[object, ...], channels: object) -> tuple:
-        """With a place for the image's channel axis, so that the later axes line up."""
+    def _fitted(self, extra: Sequence[object], values: Sequence[object], channels: object) -> tuple:
+        """With a place for the image's channel axis, so that the axes before it line up."""
         axis = self.placement.channel_axis
-        return values if axis is None else (*values[:axis], channels, *values[axis:])
+        if axis is None or axis + len(extra) == 0:
+            return *extra, *values
+        return *extra, *values[:axis], channels, *values[axis:]
 
     def _output(self, role: str, dtype: np.dtype) -> _Output:
         job = self.result.job
         extra = (len(job.model.classes),) * (role == PROBABILITIES)
-        shape = (*extra, *self._fitted(job.source.shape, 1))
+        shape = self._fitted(extra, job.source.shape, 1)
         output = self._outputs.get(role)
         if output is None or (output.pieces.shape, output.pieces.dtype) != (shape, dtype):
             output = self._outputs[role] = _Output(Pieces(shape, dtype, _whole(role, job)))

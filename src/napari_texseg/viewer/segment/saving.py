@@ -53,7 +53,9 @@ def open_strokes(session: Session, path: Path) -> None:
     with session.subjects.ignoring_redraws():
         for record in content.images:
             images.append(_image(session, record, path.resolve().parent, images))
-        layers = [_layer(*pair, classes) for pair in zip(content.images, images, strict=True)]
+        layers = [
+            strokes_layer(*pair, classes) for pair in zip(content.images, images, strict=True)
+        ]
         session.subjects.set_aside(lambda _: True)
         for record, image, layer in zip(content.images, images, layers, strict=True):
             reading = record.model_dump(include={"axes", "pixel_size", "unit"})
@@ -85,11 +87,11 @@ def _record(session: Session, subject: Subject, folder: Path) -> PaintedImage:
         level=subject.level,
         channels=[layer.name for layer in subject.channels],
         paint=None if drawn else Paint.of(snapshot.strokes, source.shape),
-        outlines=_outlines(subject.strokes, image) if drawn else (),
+        outlines=outlines_of(subject.strokes, image) if drawn else (),
     )
 
 
-def _outlines(layer: Shapes, image: Image) -> list[Outline]:
+def outlines_of(layer: Shapes, image: Image) -> list[Outline]:
     last = list(range(-min(layer.ndim, image.ndim), 0))
     mapping = Grid.of(layer).along(last).onto(Grid.of(image).along(last))
     zoom = abs(np.linalg.det(mapping.linear[-2:, -2:])) ** 0.5
@@ -139,7 +141,7 @@ def _open_layer(session: Session, name: str) -> Image:
     return session.viewer.layers[name]
 
 
-def _layer(record: PaintedImage, image: Image, classes: Classes) -> Layer:
+def strokes_layer(record: PaintedImage, image: Image, classes: Classes) -> Layer:
     if record.paint:
         axis = record.axes.index("C") if "C" in record.axes else None
         layer = brush.labels_layer(

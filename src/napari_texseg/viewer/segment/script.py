@@ -23,8 +23,9 @@ def script(session: Session) -> str:
             )
         lines.append(f"model = ts.load({str(choices.base_path)!r})")
     else:
-        preset = next((name for name, each in METHODS.items() if each == choices.method), None)
-        lines.append(f"method = {expression(preset or choices.method)}")
+        method = result.recipe.method
+        preset = next((name for name, each in METHODS.items() if each == method), None)
+        lines.append(f"method = {expression(preset or method)}")
     search = f"n_classes={choices.count}, method=method"
     if found := choices.unlabelled:
         image = _image(found) if not found.channels else f"[{_image(found)}]"

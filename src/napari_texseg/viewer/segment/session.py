@@ -206,7 +206,10 @@ class Session:
         examples = tuple(each.snapshot(self.cache) for each in self.teachers)
         unlabelled = choices.unlabelled.snapshot(self.cache).source if choices.unlabelled else None
         frozen = choices.base is not None and not choices.learning
-        recipe = Recipe(examples, choices.method, choices.base, frozen, unlabelled, choices.count)
+        method = choices.method
+        if choices.unfiltered and subject.channels:
+            method = method.but(extra_channels=subject.further_channels(self.cache))
+        recipe = Recipe(examples, method, choices.base, frozen, unlabelled, choices.count)
         view, previous = View.of(self.viewer, target), self.result
         if previous and previous.target.source is not target.source:
             previous = previous if choices.live or self._asked else None

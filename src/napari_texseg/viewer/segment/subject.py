@@ -78,11 +78,19 @@ class Subject:
             self._snapshot = Snapshot(self._source, Grid.of(self.image, self.level), drawing)
         return self._snapshot
 
+    def further_channels(self, cache: Cache) -> int:
+        """How many channels the further layers add."""
+        own = self._own_channels(cache)
+        return self.snapshot(cache).source.channels - own if self.channels else 0
+
     def kind(self, cache: Cache) -> object:
         """Equal for images that one model can learn from."""
-        return self.level, self.snapshot(
-            cache
-        ).source.channels if self.channels or not self.image.rgb else "rgb"
+        return self.level, self._own_channels(cache), self.further_channels(cache)
+
+    def _own_channels(self, cache: Cache) -> int:
+        snapshot = self.snapshot(cache)
+        axis = snapshot.channel_axis
+        return 3 if self.image.rgb else 1 if axis is None else snapshot.grid.shape[axis]
 
     def placement(self, snapshot: Snapshot) -> Placement:
         return Placement.of(self.image, self.level, snapshot.channel_axis)

@@ -45,6 +45,8 @@ def pick_class(session: Session, label: int) -> None:
     with session.subjects.ignoring_redraws():
         classes.write(layer)
         brush.take_in_hand(session.viewer, layer, label, classes.colour(label))
+    if getattr(layer, "selected_data", None):  # those shapes have changed their class
+        session.subjects.pair(session.subject.image, layer)
     session.changed.emit()
 
 

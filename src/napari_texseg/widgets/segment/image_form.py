@@ -96,6 +96,9 @@ class MoreLayers(QWidget):
         self._session = session
         self.channels = LayerTicks(dock, "Ticked images count as further channels or features.")
         self.channels.itemChanged.connect(self._on_channels)
+        self.unfiltered = QCheckBox("Use their values, not their texture")
+        self.unfiltered.setToolTip("For layers that are features already, such as a height map.")
+        self.unfiltered.toggled.connect(lambda on: session.choose(unfiltered=on))
         self.mask_box = _box(
             dock,
             (Labels, Shapes),
@@ -108,6 +111,7 @@ class MoreLayers(QWidget):
         form = form_layout(self)
         form.addRow(QLabel("Further channels or features"))
         form.addRow(self.channels)
+        form.addRow(self.unfiltered)
         form.addRow("Mask", self.mask_box)
         form.addRow(self.together)
 
