@@ -8,7 +8,8 @@ from scipy import ndimage
 from scipy.special import softmax
 
 import napari_texseg as ts
-from napari_texseg.stages.solvers import RHZ, Peleg, relaxation
+from napari_texseg.stages.solvers import RHZ, Peleg, relaxation_update
+from napari_texseg.stages.solvers.lattice import RUN
 from tests.stages.plain import noise
 
 
@@ -101,15 +102,27 @@ def test_classes_that_never_meet(solver):
     assert np.count_nonzero(step.labels != stripes + 1) == 1
 
 
-def test_decided_pixels_are_never_visited(monkeypatch):
-    given, visited, update = scene((40, 50)), [], relaxation.update
+@SCHEMES
+def test_pixels_that_become_decided_on_the_way(solver, coefficients, update):
+    p = scene((20, 200)).astype(float)
+    p[:, :, :100] = softmax([[[0]], [[-50]], [[-52]]], axis=0)
+    r, shares = coefficients(p), p.mean(axis=(1, 2), keepdims=True)
+    for step in ts.refine(p, solver(iterations=60)):
+        np.testing.assert_allclose(step.probabilities, p, atol=2e-3)
+        p = update(p, r, weights(p, 1), shares)
+    assert not step.probabilities[1:, :, :80].any()
 
-    def counting(field, out, batches, *rest):
-        visited.append(batches.runs[:, 2].sum())
-        update(field, out, batches, *rest)
 
-    monkeypatch.setattr(relaxation, "update", counting)
-    list(ts.refine(given, Peleg(iterations=2, threshold=0.1)))
-    undecided = np.count_nonzero((given >= 0.1).sum(axis=0) > 1)
-    assert visited == [undecided] * 2
-    assert undecided < 0.6 * given[0].size
+def test_runs_of_decided_pixels_are_never_visited(monkeypatch):
+    given, visited, update = scene((40, 200)), [], relaxation_update._update
+    given[:, :, 20:] = [[[0.98]], [[0.01]], [[0.01]]]
+
+    def counting(field, out, runs, *rest):
+        visited.append(len(runs) * RUN / given[0].size)
+        update(field, out, runs, *rest)
+
+    monkeypatch.setattr(relaxation_update, "_update", counting)
+    for threshold in (0, 0.02):
+        list(ts.refine(given, Peleg(iterations=1, threshold=threshold)))
+    assert visited[0] >= 1
+    assert visited[1] < 0.2

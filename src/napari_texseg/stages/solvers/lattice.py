@@ -1,12 +1,16 @@
 """A grid laid out flat inside an empty rim, so that every neighbour is a fixed offset away."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from napari_texseg.stages.block import Block, Floats, Mask, Triple, triple
+
+RUN = 16
+"""The flat layout is a whole number of runs this long, and has an empty one at each end."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Lattice:
         return cls(
             triple(valid.shape),
             (z, y, x),
-            valid.ravel(),
+            np.pad(valid.ravel(), (RUN, RUN + -valid.size % RUN)),
             steps @ (valid[0].size, valid.shape[2], 1),
             (weights / weights.sum()).astype(np.float32),
         )
@@ -43,4 +47,5 @@ class Lattice:
 
     def extract(self, flat: np.ndarray) -> np.ndarray:
         """A view of (..., n) as (..., z, y, x), without the rim."""
-        return flat.reshape(*flat.shape[:-1], *self.shape)[..., *self.inner]
+        cells = flat[..., RUN : RUN + math.prod(self.shape)]
+        return cells.reshape(*flat.shape[:-1], *self.shape)[..., *self.inner]

@@ -11,7 +11,7 @@ from napari_texseg.stages.block import Block, Floats, Spacing, Triple, triple
 from napari_texseg.stages.probabilities import likeliest, softmin
 from napari_texseg.stages.solvers.base import Problem, Solver, State
 from napari_texseg.stages.solvers.lattice import Lattice
-from napari_texseg.stages.solvers.relaxation_update import batches_of, update
+from napari_texseg.stages.solvers.relaxation_update import Updater
 from napari_texseg.stages.survey import Survey
 
 _LEAST_RATIO = 1e-6  # for classes that never meet, where the thesis divides 0 by 0
@@ -59,16 +59,12 @@ class Relaxation(Solver, frozen=True):
         if not self.iterations:
             return
         shares, ratios = survey.learn("compatibility", lambda: _statistics(field, lattice))
-        coefficients = self._from_ratios(ratios).astype(np.float32)
-        undecided = lattice.valid & (field.max(axis=0) < 1) if self.threshold else lattice.valid
-        batches = batches_of(undecided)
         if self.multiplies:
             # A missing neighbour that holds the overall shares supports every class alike.
             field[:, ~lattice.valid] = shares[:, None]
-        spare = field.copy()
+        updater = Updater(field, lattice, self._from_ratios(ratios), self.multiplies)
         for _ in range(self.iterations):
-            update(field, spare, batches, lattice, coefficients, self.multiplies)
-            field, spare = spare, field
+            field = updater.step()
             yield state
 
     def halo(self, spacing: Spacing, cell: Triple) -> Triple:

@@ -1,45 +1,47 @@
 """One relaxation update (Hsiao 1987, equations 4.9 to 4.10 and 4.15 to 4.17).
 
-Only the pixels to be updated are touched: runs of them are gathered into batches that fit the
-cache, so the work is in proportion to their number and still vectorises.
+A pixel with one class left can never change. Only the runs that hold any other are gathered, into
+batches that fit the cache, so the work shrinks with their number and still vectorises.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from napari_texseg.stages.block import Floats, Mask
-from napari_texseg.stages.solvers.lattice import Lattice
+from napari_texseg.stages.block import Bytes, Floats, Mask
+from napari_texseg.stages.solvers.lattice import RUN, Lattice
 from napari_texseg.stages.threads import kernel, spread
 
-_BATCH = 256
+_BATCH = 512
 _NEGLIGIBLE = np.float32(1e-24)  # products of smaller probabilities are subnormal, and slow
+_TURNS = 2  # a run's last values must reach both of the fields that take turns
 
 
-class Batches(NamedTuple):
-    runs: np.ndarray  # (runs, 3): start on the lattice, start in the batch, length
-    bounds: np.ndarray  # each batch's first run, and then the number of runs
+class Updater:
+    """Takes probabilities (k, n) on a lattice from one iteration to the next."""
 
+    def __init__(
+        self, field: Floats, lattice: Lattice, coefficients: np.ndarray, peleg: bool
+    ) -> None:
+        self._field, self._spare, self._lattice, self._peleg = field, field.copy(), lattice, peleg
+        if not peleg:
+            coefficients = coefficients * lattice.weights[:, None, None]
+        # `_mix` takes three classes to a pass.
+        columns = [(0, 0), (0, 0), (0, -len(field) % 3)]
+        self._coefficients = np.pad(coefficients.astype(np.float32, order="C"), columns)
+        undecided = lattice.valid & ((field > 0).sum(axis=0, dtype=np.uint8) > 1)
+        self._turns = np.uint8(_TURNS) * undecided.reshape(-1, RUN).any(axis=1)
 
-def batches_of(pixels: Mask) -> Batches:
-    index = np.flatnonzero(pixels)
-    opens = np.diff(index, prepend=-2) != 1
-    opens[::_BATCH] = True
-    first = np.flatnonzero(opens)
-    runs = np.stack([index[first], first % _BATCH, np.diff(first, append=len(index))], axis=1)
-    return Batches(runs, np.append(np.flatnonzero(runs[:, 1] == 0), len(runs)))
+    def step(self) -> Floats:
+        lattice, runs = self._lattice, np.flatnonzero(self._turns)
 
+        def work(start: int, stop: int) -> None:
+            _update(
+                self._field, self._spare, runs[start:stop], self._turns, lattice.valid,
+                lattice.offsets, lattice.weights, self._coefficients, self._peleg,
+            )  # fmt: skip
 
-def update(
-    field: Floats, out: Floats, batches: Batches, lattice: Lattice, compatible: Floats, peleg: bool
-) -> None:
-    """Write the next probabilities of the batches' pixels to `out`."""
-
-    def work(start: int, stop: int) -> None:
-        runs, bounds = batches.runs, batches.bounds[start : stop + 1]
-        _update(field, out, runs, bounds, lattice.offsets, lattice.weights, compatible, peleg)
-
-    spread(work, len(batches.bounds) - 1, 128)
+        spread(work, len(runs), 2**15 // RUN)
+        self._field, self._spare = self._spare, self._field
+        return self._field
 
 
 @kernel
@@ -47,71 +49,90 @@ def _update(
     field: Floats,
     out: Floats,
     runs: np.ndarray,
-    bounds: np.ndarray,
+    turns: Bytes,
+    valid: Mask,
     offsets: np.ndarray,
     weights: Floats,
-    compatible: Floats,
+    coefficients: Floats,
     peleg: bool,
 ) -> None:
     classes = len(field)
-    own = np.ones((classes, _BATCH), np.float32)
-    theirs, support, gain = own.copy(), own.copy(), own.copy()
-    scale = np.empty(_BATCH, np.float32)
-    for batch in range(len(bounds) - 1):
-        members = runs[bounds[batch] : bounds[batch + 1]]
-        _gather(field, members, 0, own)
+    own, support, gain = _rows(classes), _rows(classes), _rows(classes)
+    theirs, scale = _rows(coefficients.shape[2]), _rows(1)[0]
+    length = np.uintp(len(valid) // len(turns))  # a constant would be unrolled, not vectorised
+    for first in range(0, len(runs), _BATCH // RUN):
+        batch = runs[first : first + _BATCH // RUN]
+        _gather(field, batch, length, np.intp(0), own)
         gain[:] = 0 if peleg else 1
         for neighbour in range(len(offsets)):
-            _gather(field, members, offsets[neighbour], theirs)
-            _mix(compatible[neighbour], theirs, support)
+            _gather(field, batch, length, offsets[neighbour], theirs)
+            _mix(coefficients[neighbour], theirs, support if peleg else gain, not peleg)
             if peleg:
                 _normaliser(own, support, weights[neighbour], scale)
-            else:
-                scale[:] = weights[neighbour]
-            for k in range(classes):
-                for x in range(_BATCH):
-                    gain[k, x] += support[k, x] * scale[x]
+                for k in range(classes):
+                    for x in range(_BATCH):
+                        gain[k, x] += support[k, x] * scale[x]
         _normaliser(own, gain, np.float32(1), scale)
+        left = support[0]
+        left[:] = 0
         for k in range(classes):
             for x in range(_BATCH):
                 value = own[k, x] * gain[k, x] * scale[x]
                 own[k, x] = value if value > _NEGLIGIBLE else np.float32(0)
-            for run in range(len(members)):
-                _copy(own, k, members[run, 1], out, members[run, 0], members[run, 2])
+                left[x] += np.float32(value > _NEGLIGIBLE)
+        for slot, run in enumerate(batch):
+            source, target, undecided = np.uintp(slot) * length, np.uintp(run) * length, False
+            for x in range(length):
+                undecided |= valid[target + x] & (left[source + x] > 1)
+            turns[run] = _TURNS if undecided else turns[run] - 1
+            for k in range(classes):
+                for x in range(length):
+                    if valid[target + x]:
+                        out[k, target + x] = own[k, source + x]
 
 
 @kernel
-def _gather(field: Floats, runs: np.ndarray, offset: int, batch: Floats) -> None:
-    for k in range(len(field)):
-        for run in range(len(runs)):
-            _copy(field, k, runs[run, 0] + offset, batch, runs[run, 1], runs[run, 2])
+def _rows(count: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    values = np.zeros(count * _BATCH + 16, np.float32)
+    start = 16 - np.intp(values.ctypes.data) // 4 % 16
+    return values[start : start + count * _BATCH].reshape(count, _BATCH)
 
 
 @kernel
-def _copy(source: Floats, k: int, start: int, target: Floats, at: int, length: int) -> None:
+def _gather(field: Floats, runs: np.ndarray, length: np.uintp, offset: int, batch: Floats) -> None:
     # Unsigned indices spare the check for negative ones, which stops vectorisation.
-    for x in range(length):
-        target[k, np.uintp(at + x)] = source[k, np.uintp(start + x)]
+    for k in range(len(field)):
+        for slot in range(len(runs)):
+            source, target = np.uintp(runs[slot] * RUN + offset), np.uintp(slot * RUN)
+            for x in range(length):
+                batch[k, target + x] = field[k, source + x]
 
 
 @kernel
-def _mix(matrix: Floats, values: Floats, out: Floats) -> None:
-    classes = len(matrix)
-    for k in range(classes):
-        for x in range(_BATCH):
-            out[k, x] = matrix[k, 0] * values[0, x] if classes % 2 else np.float32(0)
-        for j in range(classes % 2, classes, 2):
-            first, second = matrix[k, j], matrix[k, j + 1]
+def _mix(matrix: Floats, values: Floats, out: Floats, add: bool) -> None:
+    """Set `out` to `matrix @ values`, or add that to it."""
+    for k in range(len(matrix)):
+        for j in range(0, len(values), 3):
+            kept, a, b, c = (
+                np.float32(add or j > 0),
+                matrix[k, j],
+                matrix[k, j + 1],
+                matrix[k, j + 2],
+            )
             for x in range(_BATCH):
-                out[k, x] += first * values[j, x] + second * values[j + 1, x]
+                mixed = a * values[j, x] + b * values[j + 1, x] + c * values[j + 2, x]
+                out[k, x] = kept * out[k, x] + mixed
 
 
 @kernel
 def _normaliser(own: Floats, factors: Floats, weight: np.float32, scale: Floats) -> None:
     """What makes each pixel's `own * factors` sum to `weight`."""
-    scale[:] = _NEGLIGIBLE
-    for k in range(len(own)):
+    odd = len(own) % 2
+    for x in range(_BATCH):
+        scale[x] = _NEGLIGIBLE + np.float32(odd) * own[0, x] * factors[0, x]
+    for k in range(odd, len(own), 2):
         for x in range(_BATCH):
-            scale[x] += own[k, x] * factors[k, x]
+            scale[x] += own[k, x] * factors[k, x] + own[k + 1, x] * factors[k + 1, x]
     for x in range(_BATCH):
         scale[x] = weight / scale[x]
