@@ -1,6 +1,7 @@
 """Phase 1 without labels: a clusterer paints the strokes, and the rest is `fit`."""
 
 import operator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +76,9 @@ def _clusters(patch: Patch, method: Method, count: int | None) -> Bytes:
     check_count(count)
     method = method.adapted([patch])
     survey = patch.source.cache.get((patch.key, method), Survey)
-    painted = method.clusterer.cluster(patch.image, patch.described(method), count, survey)
+    names = method.feature_names(patch.normalisation.channels, patch.spacing)
+    features = replace(patch.described(method), names=tuple(names))
+    painted = method.clusterer.cluster(patch.image, features, count, survey)
     painted = painted * patch.image.valid
     present = np.bincount(painted.ravel(), minlength=2) > 0
     present[0] = False

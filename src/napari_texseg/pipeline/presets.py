@@ -9,7 +9,7 @@ from napari_texseg.stages import classifiers, clusterers, features, solvers
 DEFAULT = Method(
     features=(features.Texture(),),
     classifier=classifiers.Blend(),
-    clusterer=clusterers.Forgy(),
+    clusterer=clusterers.Merging(),
     solver=solvers.Potts(),
 )
 

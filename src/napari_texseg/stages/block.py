@@ -67,6 +67,7 @@ class Block:
     spacing: Spacing = PLANAR  # of the pixels, whatever the cell
     origin: Triple = (0, 0, 0)
     cell: Triple = (1, 1, 1)
+    names: tuple[str, ...] = ()  # of the planes, if they are known
 
     @property
     def shape(self) -> Triple:
@@ -82,14 +83,15 @@ class Block:
 
     def holding(self, data: Floats) -> Self:
         """Other planes on the same grid."""
-        return replace(self, data=data)
+        return replace(self, data=data, names=())
 
     def on_cells(self, data: Floats, cell: Triple) -> Self:
         """Planes on a grid of larger cells. A cell is valid if any of its pixels is."""
         if self.valid.all():
-            return replace(self, data=data, valid=np.ones(data.shape[1:], bool), cell=cell)
-        valid = pool(self.valid, triple(np.floor_divide(cell, self.cell)), np.logical_or)
-        return replace(self, data=data, valid=valid, cell=cell)
+            valid = np.ones(data.shape[1:], bool)
+        else:
+            valid = pool(self.valid, triple(np.floor_divide(cell, self.cell)), np.logical_or)
+        return replace(self, data=data, valid=valid, cell=cell, names=())
 
 
 def pool(values: np.ndarray, cell: Triple, combine: np.ufunc) -> np.ndarray:

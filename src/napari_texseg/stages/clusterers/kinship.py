@@ -1,0 +1,99 @@
+"""The order in which regions are best merged."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_texseg.stages.clusterers.regions import Gaussians, Regions
+
+_SLOW_PLANES = 6
+
+# The weights of the logarithms in a merge's cost. Between even textures, statistics can decide.
+# Parts of an uneven texture differ, so there it counts more that they touch with no edge between.
+_EVEN, _UNEVEN = np.transpose(
+    [
+        (2.8, 1.8),  # the smaller region's share of the image
+        (1.3, 1.3),  # the larger one's
+        (0.4, 1.4),  # their distance in the slow planes
+        (2.6, 1.2),  # the distance between their patches
+        (-0.2, -0.5),  # their contact, times the distance between their cells
+        (0.0, -0.3),  # their contact
+        (0.0, -1.6),  # the likeness across their border
+        (0.8, 1.5),  # an offset, which makes 0 the cost from which regions are different classes
+    ]
+)
+
+
+class Merge(NamedTuple):
+    kept: int
+    gone: int
+    cost: float
+
+
+def merges(regions: Regions, unevenness: float) -> list[Merge]:
+    """Merge the cheapest pair again and again, until one region is left."""
+    graph, found = _Graph(regions), []
+    while len(graph.alive) > 1:
+        found.append(graph.cheapest(_EVEN + unevenness * (_UNEVEN - _EVEN)))
+        graph.merge(found[-1])
+    return found
+
+
+class _Graph:
+    """Each region's statistics, of cells and of patches, and what lies between each pair."""
+
+    def __init__(self, regions: Regions) -> None:
+        terrain, labels, count = regions.terrain, regions.labels, regions.count
+        self.alive = np.arange(count)
+        self._sizes = np.bincount(labels).astype(float)
+        self._total, self._dimensions = len(labels), terrain.dimensions
+        self._borders = regions.borders()
+        views = [terrain.fine]
+        for values in (terrain.fine, terrain.slow[:_SLOW_PLANES]):
+            # Only departures from a region's mean are blurred, so that borders do not bleed.
+            means = Gaussians.of(values, labels, count).means.T.astype(np.float32)[:, labels]
+            views.append(means + terrain.blurred(values - means))
+        self._views = [Gaussians.of(values, regions.cores, count) for values in views]
+        self._pooled = [view.pooled for view in self._views]
+        self._distances = np.zeros((3, count, count))
+        for region in range(1, count):
+            self._measure(region, np.arange(region))
+
+    def cheapest(self, weights: np.ndarray) -> Merge:
+        first, second = self.alive[np.array(np.triu_indices(len(self.alive), 1))]
+        smaller, larger = np.sort([self._sizes[first], self._sizes[second]], axis=0)
+        slow, patches, cells = self._distances[:, first, second]
+        length, likeness = self._borders[:, first, second]
+        contact = np.log1p(6 * length / smaller ** (1 - 1 / self._dimensions))
+        shares = np.log([smaller / self._total, larger / self._total])
+        seam = np.log((likeness + 3) / (length + 3))
+        costs = (
+            weights[:-1] @ [*shares, slow, patches, contact * cells, contact, seam] + weights[-1]
+        )
+        best = costs.argmin()
+        return Merge(first[best], second[best], costs[best])
+
+    def merge(self, merge: Merge) -> None:
+        kept, gone, _ = merge
+        for view in self._views:
+            view.absorb(kept, gone)
+        self._sizes[kept] += self._sizes[gone]
+        self._borders[:, kept] += self._borders[:, gone]
+        self._borders[:, :, kept] += self._borders[:, :, gone]
+        self.alive = self.alive[self.alive != gone]
+        self._measure(kept, self.alive[self.alive != kept])
+
+    def _measure(self, region: int, others: np.ndarray) -> None:
+        shifts, spreads = [], []
+        for view, pooled in zip(self._views, self._pooled, strict=True):
+            chosen = Gaussians(*(part[np.r_[region, others]] for part in view))
+            covariances = chosen.covariances(pooled, 200, 0.1)
+            shifts.append((chosen.means[1:] - chosen.means[0])[..., None])
+            spreads.append((covariances[1:] + covariances[0]) / 2)
+        direction = np.linalg.solve(spreads[0], shifts[0])
+        cells = (direction * shifts[0]).sum(axis=(1, 2))
+        # Along the direction that best parts their cells: how far apart are their patches?
+        patches = cells**2 / ((direction * (spreads[1] @ direction)).sum(axis=(1, 2)) + 1e-12)
+        slow = (np.linalg.solve(spreads[2], shifts[2]) * shifts[2]).sum(axis=(1, 2))
+        distances = np.log(np.array([slow, patches, cells]) + 1e-6)
+        self._distances[:, region, others] = self._distances[:, others, region] = distances
