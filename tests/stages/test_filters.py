@@ -2,17 +2,18 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from napari_texseg.stages.filters import box_mean, box_moments, correlate, correlate_mask
+from napari_texseg.stages.filters import Of, box_mean, box_moments, correlate, correlate_mask
 from tests.stages.plain import assert_close, flat_windows, mean, noise, response
 
 shapes = st.tuples(st.integers(1, 5), st.integers(1, 20), st.integers(1, 70))
 sizes = st.tuples(st.integers(1, 6), st.integers(1, 12), st.integers(1, 40))
 
 
-@given(shapes, sizes, st.booleans())
-def test_box_mean(shape, window, squared):
-    values = noise(shape) + 3
-    assert_close(box_mean(values, window, squared=squared), mean(values ** (1 + squared), window))
+@given(shapes, sizes, st.sampled_from(Of))
+def test_box_mean(shape, window, of):
+    values = noise(shape) + 1
+    terms = {Of.VALUES: values, Of.SQUARES: values**2, Of.MAGNITUDES: abs(values)}[of]
+    assert_close(box_mean(values, window, of=of), mean(terms, window))
 
 
 @given(shapes, sizes)

@@ -1,6 +1,7 @@
 """Separable filters on (z, y, x) arrays, with mirrored borders."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,6 +10,14 @@ from napari_texseg.stages.block import Floats, Triple, triple
 from napari_texseg.stages.threads import kernel
 
 _SLACK = 4  # lets a line divide into four stretches of one length
+
+
+class Of(IntEnum):
+    """What a box filter takes the mean of."""
+
+    VALUES = 0
+    SQUARES = 1
+    MAGNITUDES = 2
 
 
 def mirrored(size: int, before: int, count: int) -> np.ndarray:
@@ -58,18 +67,39 @@ def _correlate(
 
 def correlate_mask(values: Floats, mask: np.ndarray) -> Floats:
     """Correlate with a small (z, y, x) mask that need not be separable."""
-    padded = pad_for(values, triple(mask.shape))
-    starts = np.ravel_multi_index(np.nonzero(mask), padded.shape)
+    indices = (
+        mirrored(n, size // 2, n + size - 1)
+        for n, size in zip(values.shape, mask.shape, strict=True)
+    )
     out = np.empty(values.shape, np.float32)
-    _correlate_mask(padded, starts, mask[mask != 0].astype(np.float32), out)
+    _correlate_mask(np.ascontiguousarray(values), mask.astype(np.float32, order="C"), *indices, out)
     return out
 
 
 @kernel
-def _correlate_mask(padded: Floats, starts: np.ndarray, weights: Floats, out: Floats) -> None:
-    flat, (_, height, width) = padded.ravel(), padded.shape
-    for z, y in np.ndindex(out.shape[:2]):
-        weighted_sum(flat, (z * height + y) * width, starts, weights, out[z, y])
+def _correlate_mask(
+    values: Floats,
+    mask: Floats,
+    slices: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    out: Floats,
+) -> None:
+    (deep, tall, wide), (depth, height, width) = mask.shape, values.shape
+    # The mirrored rows under the mask. A new one takes the place of the one that it outlives.
+    lines = np.empty((deep, tall, len(columns)), np.float32)
+    flat, weights, starts = lines.ravel(), mask.ravel(), np.empty(mask.size, np.intp)
+    for z in range(depth):
+        for y in range(1 - tall, height):
+            for dz in range(deep):
+                line, row = lines[dz, (y - 1) % tall], values[slices[z + dz], rows[y + tall - 1]]
+                for x in range(np.uintp(width)):
+                    line[np.uintp(wide // 2) + x] = row[x]
+                mirror_ends(line, columns, wide // 2, width)
+            if y >= 0:
+                for tap, (dz, dy, dx) in enumerate(np.ndindex(mask.shape)):
+                    starts[tap] = (dz * tall + (y + dy) % tall) * len(columns) + dx
+                weighted_sum(flat, 0, starts, weights, out[z, y])
 
 
 def pad_for(values: np.ndarray, window: Triple) -> np.ndarray:
@@ -80,20 +110,26 @@ def pad_for(values: np.ndarray, window: Triple) -> np.ndarray:
 
 @kernel
 def weighted_sum(flat: Floats, base: int, starts: np.ndarray, weights: Floats, out: Floats) -> None:
-    """Set `out[x]` to the sum of `weights * flat[base + starts + x]`, four terms to a pass."""
-    # Unsigned indices spare the check for negative ones, which stops vectorisation.
-    count, odd = np.uintp(len(out)), len(starts) % 4
-    out[:] = 0
-    for tap in range(odd):
-        a, p = np.uintp(base + starts[tap]), weights[tap]
-        for x in range(count):
-            out[x] += p * flat[a + x]
-    for tap in range(odd, len(starts), 4):
-        a, b = np.uintp(base + starts[tap]), np.uintp(base + starts[tap + 1])
-        c, d = np.uintp(base + starts[tap + 2]), np.uintp(base + starts[tap + 3])
-        p, q, r, s = weights[tap], weights[tap + 1], weights[tap + 2], weights[tap + 3]
-        for x in range(count):
-            out[x] += p * flat[a + x] + q * flat[b + x] + r * flat[c + x] + s * flat[d + x]
+    """Set `out[x]` to the sum of `weights * flat[base + starts + x]`, five terms to a pass."""
+    if not len(starts):
+        out[:] = 0
+    for tap in range(0, len(starts), 5):
+        a, p = _term(base, starts, weights, tap)
+        b, q = _term(base, starts, weights, tap + 1)
+        c, r = _term(base, starts, weights, tap + 2)
+        d, s = _term(base, starts, weights, tap + 3)
+        e, t = _term(base, starts, weights, tap + 4)
+        # Unsigned indices spare the check for negative ones, which stops vectorisation.
+        for x in range(np.uintp(len(out))):
+            total = p * flat[a + x] + q * flat[b + x] + r * flat[c + x] + s * flat[d + x]
+            total += t * flat[e + x]
+            out[x] = out[x] + total if tap else total
+
+
+@kernel
+def _term(base: int, starts: np.ndarray, weights: Floats, tap: int) -> tuple[np.uintp, np.float32]:
+    last = min(tap, len(starts) - 1)
+    return np.uintp(base + starts[last]), weights[last] * np.float32(tap == last)
 
 
 @kernel
@@ -108,39 +144,40 @@ def box_mean(
     values: np.ndarray,
     window: Triple,
     *,
-    squared: bool = False,
+    of: Of = Of.VALUES,
     full: bool = False,
     dtype: DTypeLike = np.float32,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The mean of the values, or of their squares, in a moving window of any size at one cost.
+    """The mean in a moving window, at one cost whatever its size.
 
     Windows are centred on the pixels or, if `full`, are all those that touch the array, so that
     output `i` ends at pixel `i`. Sums are kept in float64.
     """
     if window[0] > 1:
-        values, squared = _along_z(values, window[0], squared, full, dtype), False
+        values, of = _along_z(values, window[0], of, full, dtype), Of.VALUES
     rows, columns, before, shape = _layout(values.shape, window, full)
-    out = np.empty(shape, dtype)
-    _box(np.ascontiguousarray(values), rows, columns, before, squared, out)
+    out = np.empty(shape, dtype) if out is None else out
+    _box(np.ascontiguousarray(values), rows, columns, before, int(of), out)
     return out
 
 
 def box_moments(values: Floats, window: Triple, *, full: bool = False) -> tuple[Floats, Floats]:
     """The mean and the variance in a moving window, exact even on data with a large offset."""
     first = second = np.ascontiguousarray(values)
+    terms = (Of.VALUES, Of.SQUARES)
     if window[0] > 1:
-        first, second = (_along_z(values, window[0], sq, full, np.float64) for sq in (False, True))
+        first, second = (_along_z(values, window[0], of, full, np.float64) for of in terms)
+        terms = (Of.VALUES, Of.VALUES)
     rows, columns, before, shape = _layout(first.shape, window, full)
     means, variances = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    _moments(first, second, rows, columns, before, first is second, means, variances)
+    _moments(first, second, rows, columns, before, np.array(terms), means, variances)
     return means, variances
 
 
-def _along_z(
-    values: np.ndarray, size: int, squared: bool, full: bool, dtype: DTypeLike
-) -> np.ndarray:
+def _along_z(values: np.ndarray, size: int, of: Of, full: bool, dtype: DTypeLike) -> np.ndarray:
     stack = values.reshape(1, len(values), -1)
-    means = box_mean(stack, (1, size, 1), squared=squared, full=full, dtype=dtype)
+    means = box_mean(stack, (1, size, 1), of=of, full=full, dtype=dtype)
     return means.reshape(-1, *values.shape[1:])
 
 
@@ -161,7 +198,7 @@ def _box(
     rows: np.ndarray,
     columns: np.ndarray,
     before: int,
-    squared: bool,
+    of: int,
     out: np.ndarray,
 ) -> None:
     depth, height, width = out.shape
@@ -171,7 +208,7 @@ def _box(
     for z in range(depth):
         line[:] = 0
         for y in range(1 - tall, height):
-            _move_down(line[before:], planes[z], rows, y, tall, squared)
+            _move_down(line[before:], planes[z], rows, y, tall, of)
             if y >= 0:
                 mirror_ends(line, columns, before, planes.shape[2])
                 sums, row = _run_across(line, wide, width, spare), out[z, y]
@@ -186,7 +223,7 @@ def _moments(
     rows: np.ndarray,
     columns: np.ndarray,
     before: int,
-    squared: bool,
+    terms: np.ndarray,
     means: Floats,
     variances: Floats,
 ) -> None:
@@ -194,12 +231,12 @@ def _moments(
     depth, height, width = means.shape
     tall, wide = len(rows) - height + 1, len(columns) - width + 1
     lines, spare = np.zeros((2, len(columns) + _SLACK)), np.empty((2, width + _SLACK))
-    share, plain = 1 / (tall * wide), tall < 0  # a literal False would compile a second kernel
+    share = 1 / (tall * wide)
     for z in range(depth):
         lines[:] = 0
         for y in range(1 - tall, height):
-            _move_down(lines[0, before:], first[z], rows, y, tall, plain)
-            _move_down(lines[1, before:], second[z], rows, y, tall, squared)
+            _move_down(lines[0, before:], first[z], rows, y, tall, terms[0])
+            _move_down(lines[1, before:], second[z], rows, y, tall, terms[1])
             if y >= 0:
                 mirror_ends(lines[0], columns, before, first.shape[2])
                 mirror_ends(lines[1], columns, before, first.shape[2])
@@ -213,13 +250,17 @@ def _moments(
 
 @kernel
 def _move_down(
-    sums: np.ndarray, plane: np.ndarray, rows: np.ndarray, y: int, tall: int, squared: bool
+    sums: np.ndarray, plane: np.ndarray, rows: np.ndarray, y: int, tall: int, of: int
 ) -> None:
     """Bring the columns' sums to output row `y`. Until row 0 they only fill."""
     entering, leaving = plane[rows[y + tall - 1]], plane[rows[max(y - 1, 0)]]
     for x in range(len(entering)):
         new, old = np.float64(entering[x]), np.float64(leaving[x]) if y > 0 else 0.0
-        sums[x] += new * new - old * old if squared else new - old
+        if of == Of.SQUARES:
+            new, old = new * new, old * old
+        elif of == Of.MAGNITUDES:
+            new, old = abs(new), abs(old)
+        sums[x] += new - old
 
 
 @kernel

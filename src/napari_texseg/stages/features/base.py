@@ -42,10 +42,10 @@ def for_channels(names: Sequence[str], channels: int) -> list[str]:
 
 
 def measure_channels(
-    image: Block, measure: Callable[[Floats, Variant], np.ndarray], variants: Sequence[Variant]
+    image: Block, measure: Callable[[Floats, Variant, Floats], object], variants: Sequence[Variant]
 ) -> Block:
-    """One plane, `measure(channel, variant)`, for each variant of each channel, on all cores."""
+    """Let `measure(channel, variant, out)` fill a plane for each pairing, on all cores."""
     jobs = [(channel, variant) for channel in image.data for variant in variants]
     out = np.empty((len(jobs), *image.shape), np.float32)
-    each(lambda index: np.copyto(out[index], measure(*jobs[index])), range(len(jobs)))
+    each(lambda index: measure(*jobs[index], out[index]), range(len(jobs)))
     return image.holding(out)

@@ -32,8 +32,8 @@ class BinaryPatterns(Features, frozen=True):
         codes = np.stack([self.codes(channel, image.spacing) for channel in image.data])
         window = image.spacing.window(self.window)
 
-        def share(found: Floats, code: int) -> Floats:
-            return box_mean((found == code).astype(np.float32), window)
+        def share(found: Floats, code: int, out: Floats) -> None:
+            box_mean((found == code).view(np.uint8), window, out=out)
 
         return measure_channels(image.holding(codes), share, range(self.points + 2))
 

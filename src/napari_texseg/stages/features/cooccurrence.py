@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from napari_texseg.stages.block import Bytes, Floats
-from napari_texseg.stages.filters import box_mean
+from napari_texseg.stages.filters import Of, box_mean
 from napari_texseg.stages.threads import kernel
 
 Measure = Literal[
@@ -60,8 +60,8 @@ class Cooccurrence:
                 # A flat window has neither contrast nor variance, and counts as correlated.
                 return 1 - self._contrast / np.maximum(2 * self._variance, 1e-9)
 
-    def _mean(self, values: Floats, squared: bool = False) -> np.ndarray:
-        means = box_mean(values, (1, *self._window), squared=squared, dtype=np.float64)
+    def _mean(self, values: Floats, of: Of = Of.VALUES) -> np.ndarray:
+        means = box_mean(values, (1, *self._window), of=of, dtype=np.float64)
         top, left = (size // 2 for size in self._window)
         return means[:, top : top + self._shape[1], left : left + self._shape[2]]
 
@@ -71,7 +71,7 @@ class Cooccurrence:
 
     @cached_property
     def _contrast(self) -> np.ndarray:
-        return self._mean(self._gap.astype(np.float32), squared=True)
+        return self._mean(self._gap.astype(np.float32), Of.SQUARES)
 
     @cached_property
     def _level(self) -> np.ndarray:
@@ -79,7 +79,7 @@ class Cooccurrence:
 
     @cached_property
     def _variance(self) -> np.ndarray:
-        squares = self._mean(self._middles, squared=True) + self._contrast / 4
+        squares = self._mean(self._middles, Of.SQUARES) + self._contrast / 4
         return np.maximum(squares - self._level**2, 0)
 
     @cached_property

@@ -11,7 +11,7 @@ from pydantic import Field
 from napari_texseg.stages.block import Block, Floats, Spacing, Triple, triple
 from napari_texseg.stages.examples import Example
 from napari_texseg.stages.features.base import Features, for_channels, measure_channels
-from napari_texseg.stages.features.macro import STATISTICS, Statistic, reach
+from napari_texseg.stages.features.macro import Statistic, gather, reach
 from napari_texseg.stages.filters import correlate_mask, pad_for
 from napari_texseg.stages.sampling import scattered_cells, several
 
@@ -59,9 +59,8 @@ class Eigenfilters(Features, frozen=True):
                 "Leave `masks` empty, so that they are learned from the image."
             )
 
-        def energy(channel: Floats, mask: tuple[float, ...]) -> Floats:
-            response = correlate_mask(channel, np.reshape(mask, shape))
-            return STATISTICS[self.statistic](response, window)
+        def energy(channel: Floats, mask: tuple[float, ...], out: Floats) -> None:
+            gather(self.statistic, correlate_mask(channel, np.reshape(mask, shape)), window, out)
 
         return measure_channels(image, energy, masks)
 

@@ -38,15 +38,15 @@ class Gabor(Features, frozen=True):
         return for_channels(names, channels)
 
     def compute(self, image: Block) -> Block:
-        def energy(channel: Floats, wave: tuple[float, float]) -> Floats:
+        def energy(channel: Floats, wave: tuple[float, float], out: Floats) -> None:
             down, across = self._taps(*wave, image.spacing)
             rows, columns = (
                 mirrored(size, taps.shape[1] // 2, size + taps.shape[1] - 1)
                 for size, taps in zip(image.shape[1:], (down, across), strict=True)
             )
-            out = np.empty(image.shape, np.float32)
-            _magnitude(np.ascontiguousarray(channel), down, across, rows, columns, out)
-            return box_mean(out, image.spacing.window(self.window)) if self.window > 1 else out
+            magnitudes = np.empty(image.shape, np.float32)
+            _magnitude(np.ascontiguousarray(channel), down, across, rows, columns, magnitudes)
+            box_mean(magnitudes, image.spacing.window(self.window), out=out)
 
         return measure_channels(image, energy, self._waves())
 

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from napari_texseg.stages.block import Block, Floats, Spacing, Triple, triple
 from napari_texseg.stages.features.base import Features, for_channels, measure_channels
-from napari_texseg.stages.features.macro import STATISTICS, Statistic, reach
+from napari_texseg.stages.features.macro import Statistic, gather, reach
 from napari_texseg.stages.filters import correlate
 
 _L, _E, _S = [1, 2, 1], [-1, 0, 1], [-1, 2, -1]
@@ -60,9 +60,9 @@ class Laws(Features, frozen=True):
     def compute(self, image: Block) -> Block:
         window = image.spacing.window(self.window)
 
-        def energy(channel: Floats, mask: tuple[str, ...]) -> Floats:
+        def energy(channel: Floats, mask: tuple[str, ...], out: Floats) -> None:
             taps = [[1], *(VECTORS[name] for name in mask)][-3:]
-            return STATISTICS[self.statistic](correlate(channel, taps), window)
+            gather(self.statistic, correlate(channel, taps), window, out)
 
         return measure_channels(image, energy, self._vectors(image.spacing))
 

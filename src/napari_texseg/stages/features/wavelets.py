@@ -53,10 +53,10 @@ class Wavelets(Features, frozen=True):
         return for_channels(names, channels)
 
     def compute(self, image: Block) -> Block:
-        def energy(channel: Floats, band: tuple[Floats, Floats]) -> Floats:
-            out = np.zeros(image.shape, np.float32)
+        def energy(channel: Floats, band: tuple[Floats, Floats], out: Floats) -> None:
             _mean_square(pad_for(channel, (1, self.window, self.window)), *band, out)
-            return np.log(out + _LEAST_ENERGY) if self.logarithm else out
+            if self.logarithm:
+                np.log(out + _LEAST_ENERGY, out=out)
 
         return measure_channels(image, energy, self._bands())
 
@@ -82,6 +82,7 @@ def _mean_square(padded: Floats, down: Floats, across: Floats, out: Floats) -> N
     columns = [(np.flatnonzero(taps), taps[taps != 0]) for taps in across]
     for z, y in np.ndindex(out.shape[:2]):
         total = out[z, y]
+        total[:] = 0
         for above, vertical in rows:
             weighted_sum(flat, (z * height + y) * width, above, vertical, line)
             for beside, horizontal in columns:

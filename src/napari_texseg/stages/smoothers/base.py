@@ -9,8 +9,8 @@ class Smoother(Stage, frozen=True):
     """A filter that is applied to each feature plane by itself."""
 
     @abstractmethod
-    def smooth_plane(self, values: Floats, spacing: Spacing) -> Floats:
-        """Smooth one (z, y, x) array."""
+    def smooth_plane(self, values: Floats, spacing: Spacing, out: Floats) -> None:
+        """Smooth one (z, y, x) array into another."""
 
     @abstractmethod
     def halo(self, spacing: Spacing) -> Triple:

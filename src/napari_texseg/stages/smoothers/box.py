@@ -13,8 +13,8 @@ class Box(Smoother, frozen=True):
     kind: Literal["box"] = "box"
     window: int = Field(15, ge=1, le=255, description="Width of the window, in pixels.")
 
-    def smooth_plane(self, values: Floats, spacing: Spacing) -> Floats:
-        return box_mean(values, spacing.window(self.window))
+    def smooth_plane(self, values: Floats, spacing: Spacing, out: Floats) -> None:
+        box_mean(values, spacing.window(self.window), out=out)
 
     def halo(self, spacing: Spacing) -> Triple:
         return radius(spacing.window(self.window))

@@ -9,11 +9,13 @@ from pydantic import Field, NonNegativeFloat, field_validator
 
 from napari_texseg.stages.block import Block, Floats, Spacing, Triple, triple
 from napari_texseg.stages.examples import Example
-from napari_texseg.stages.filters import box_mean, correlate, radius
+from napari_texseg.stages.filters import Of, box_mean, correlate, radius
 from napari_texseg.stages.sampling import scattered_cells, several
 from napari_texseg.stages.smoothers.base import Smoother
 from napari_texseg.stages.smoothers.quadrant import at_least_corner
 from napari_texseg.stages.threads import each, kernel
+
+_TINY = np.finfo(np.float32).tiny
 
 
 class LLMMSE(Smoother, frozen=True):
@@ -53,18 +55,16 @@ class LLMMSE(Smoother, frozen=True):
 
         def work(index: int) -> None:
             single = self.but(noise_variance=noise[index % len(noise)])
-            out[index] = single.smooth_plane(features.data[index], features.cell_spacing)
+            single.smooth_plane(features.data[index], features.cell_spacing, out[index])
 
         each(work, range(count))
         return features.holding(out)
 
-    def smooth_plane(self, values: Floats, spacing: Spacing) -> Floats:
+    def smooth_plane(self, values: Floats, spacing: Spacing, out: Floats) -> None:
         (noise,) = self.noise_variance or ()
-        estimate = box_mean(values, spacing.window(self.window))
-        residuals = values - estimate
+        residuals = values - box_mean(values, spacing.window(self.window), out=out)
         variance = self._variance(residuals, spacing)
-        _restore(estimate.ravel(), residuals.ravel(), variance.ravel(), np.float32(noise))
-        return estimate
+        _restore(out.ravel(), residuals.ravel(), variance.ravel(), np.float32(noise))
 
     def _sampled(self, features: Block) -> Floats:
         """Each plane's local variance at some valid cells."""
@@ -81,8 +81,7 @@ class LLMMSE(Smoother, frozen=True):
 def _restore(means: Floats, residuals: Floats, variances: Floats, noise: np.float32) -> None:
     # Where the variance is less than the noise's, equation 3.2 would turn the detail upside down.
     for x in range(len(means)):
-        if variances[x] > noise:
-            means[x] += residuals[x] * (variances[x] - noise) / variances[x]
+        means[x] += residuals[x] * max(variances[x] - noise, np.float32(0)) / (variances[x] + _TINY)
 
 
 class Kuan(LLMMSE, frozen=True):
@@ -100,7 +99,7 @@ class Kuan(LLMMSE, frozen=True):
     def _variance(self, residuals: Floats, spacing: Spacing) -> Floats:
         window = spacing.window(self.window)
         if self.sigma is None:
-            return box_mean(residuals, window, squared=True)
+            return box_mean(residuals, window, of=Of.SQUARES)
         bells = [
             np.exp(
                 -0.5 * ((np.arange(size) - size // 2) * (step if size > 1 else 0) / self.sigma) ** 2
@@ -121,8 +120,10 @@ class JiangSawchuk(LLMMSE, frozen=True):
 
     def _variance(self, residuals: Floats, spacing: Spacing) -> Floats:
         quadrant = spacing.window(self.quadrant)
-        variances = box_mean(residuals, quadrant, squared=True, full=True)
-        return at_least_corner(variances, variances, quadrant)
+        variances = box_mean(residuals, quadrant, of=Of.SQUARES, full=True)
+        least = np.empty(residuals.shape, np.float32)
+        at_least_corner(variances, variances, least)
+        return least
 
     def halo(self, spacing: Spacing) -> Triple:
         return triple(

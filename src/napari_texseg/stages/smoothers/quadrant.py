@@ -19,24 +19,18 @@ class Quadrant(Smoother, frozen=True):
     kind: Literal["quadrant"] = "quadrant"
     window: int = Field(15, ge=1, le=255, description="Width of each quadrant, in pixels.")
 
-    def smooth_plane(self, values: Floats, spacing: Spacing) -> Floats:
+    def smooth_plane(self, values: Floats, spacing: Spacing, out: Floats) -> None:
         window = spacing.window(self.window)
         means, variances = box_moments(values, window, full=True)
-        return at_least_corner(means, variances, window)
+        at_least_corner(means, variances, out)
 
     def halo(self, spacing: Spacing) -> Triple:
         return triple(np.subtract(spacing.window(self.window), 1))
 
 
-def at_least_corner(values: Floats, keys: Floats, window: Triple) -> Floats:
-    """Of the `full` windows with a corner at each pixel, the value of the one of least key."""
-    out = np.empty(np.subtract(values.shape, window) + 1, np.float32)
-    _choose(values, keys, out)
-    return out
-
-
 @kernel
-def _choose(values: Floats, keys: Floats, out: Floats) -> None:
+def at_least_corner(values: Floats, keys: Floats, out: Floats) -> None:
+    """Of the `full` windows with a corner at each pixel, take the value of the one of least key."""
     depth, height, width = out.shape
     far, below, right = len(keys) - depth, keys.shape[1] - height, np.uintp(keys.shape[2] - width)
     least = np.empty(width, np.float32)

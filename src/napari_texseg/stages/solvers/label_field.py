@@ -17,6 +17,7 @@ from napari_texseg.stages.threads import kernel, spread
 _SQUARED_RADII = (1, 2, 4, 5, 8)
 _ABSENT = 255  # the label of the rim, and of cells that are not valid
 _NEVER = np.finfo(np.float32).max
+_STRETCH = 96  # cells that are passed over together; a multiple of every period of the colours
 _CELLS = 1 << 17  # in one piece of work
 
 
@@ -137,8 +138,11 @@ def _visit(
     for row in rows:
         z, y = row // height, row % height
         first = ((z + rim_z) * padded.shape[1] + y + rim_y) * padded.shape[2] + rim_x
-        for colour in range(rim_x + 1):
-            for x in range((phase + colour) % (rim_x + 1), width, rim_x + 1):
+        for colour, stretch in np.ndindex(rim_x + 1, -(-width // _STRETCH)):
+            left, right, waiting = stretch * _STRETCH, min((stretch + 1) * _STRETCH, width), False
+            for cell in range(np.uintp(first + left), np.uintp(first + right)):
+                waiting |= due[cell] <= now
+            for x in range(left + (phase + colour) % (rim_x + 1), right * waiting, rim_x + 1):
                 cell = np.uintp(first + x)
                 if due[cell] > now:
                     continue

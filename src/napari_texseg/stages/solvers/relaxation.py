@@ -13,6 +13,7 @@ from napari_texseg.stages.solvers.base import Problem, Solver, State
 from napari_texseg.stages.solvers.lattice import Lattice
 from napari_texseg.stages.solvers.relaxation_update import Updater
 from napari_texseg.stages.survey import Survey
+from napari_texseg.stages.threads import kernel, spread
 
 _LEAST_RATIO = 1e-6  # for classes that never meet, where the thesis divides 0 by 0
 _REACH = 16  # influence spreads like diffusion, far slower than a pixel an iteration
@@ -95,8 +96,24 @@ def _statistics(field: Floats, lattice: Lattice) -> tuple[np.ndarray, np.ndarray
     """Class shares, and each neighbour's joint probabilities over those of chance."""
     shares = field.sum(axis=1).astype(np.float64) / max(np.count_nonzero(lattice.valid), 1)
     forward = lattice.offsets[len(lattice.offsets) // 2 :]
-    joint = np.array([field[:, :-step] @ field[:, step:].T for step in forward], np.float64)
+    pieces = spread(
+        lambda a, b: _pair_sums(field, forward, a, b), field.shape[1] - forward[-1], 1 << 16
+    )
+    joint = np.sum(pieces, axis=0)
     joint /= np.maximum(joint.sum(axis=(1, 2), keepdims=True), 1)
     joint = np.concatenate([joint[::-1].transpose(0, 2, 1), joint])
     chance = np.maximum(np.outer(shares, shares), 1e-20)
     return shares, np.maximum(joint / chance, _LEAST_RATIO)
+
+
+@kernel
+def _pair_sums(field: Floats, offsets: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """`field @ field.T` at each offset. BLAS is several times slower on so few rows."""
+    sums = np.zeros((len(offsets), len(field), len(field)))
+    for first in range(start, stop, 1024):
+        for n, own, other in np.ndindex(sums.shape):
+            here, there, total = np.uintp(first), np.uintp(first + offsets[n]), np.float32(0)
+            for x in range(np.uintp(min(1024, stop - first))):
+                total += field[own, here + x] * field[other, there + x]
+            sums[n, own, other] += total
+    return sums
