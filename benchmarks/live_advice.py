@@ -3,10 +3,10 @@
 Run `python -m benchmarks.live_advice CASES`, and add `hint` or `estimate` to run only that.
 """
 
-import collections
 import itertools
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy import ndimage, stats
@@ -94,25 +94,41 @@ def hint(folder):
     print(f"\nThe hint ends lower on {wins} of {len(curves['all'])} cases.")
 
 
+def estimated(case):
+    """The true percentage right, the dock's estimate, and that of the held-out strokes alone."""
+    job = job_of(Source.of(case.image, channel_axis=case.channel_axis), case.strokes)
+    labels = job.labels()
+    trust = finished(estimate_trust(job.model, [job.source], [job.strokes], METHODS["default"]))
+    areas = np.bincount(labels.ravel(), minlength=256)[list(trust.ids)]
+    return (
+        100 - error(labels, case),
+        100 * trust.accuracy(areas),
+        100 * trust.held_out_accuracy(areas),
+    )
+
+
 def estimate(folder):
-    print("| suite | true % right | estimated | mean gap, points | largest gap |")
-    print("|---|---|---|---|---|")
-    pairs = collections.defaultdict(list)
-    for case in load_cases(folder, *SUITES):
-        job = job_of(Source.of(case.image, channel_axis=case.channel_axis), case.strokes)
-        labels = job.labels()
-        trust = finished(estimate_trust([job.source], [job.strokes], METHODS["default"]))
-        estimated = trust.accuracy(np.bincount(labels.ravel(), minlength=256)[list(trust.ids)])
-        pairs[case.suite].append((100 - error(labels, case), 100 * estimated))
-    pairs["all"] = list(itertools.chain(*pairs.values()))
-    for suite, own in pairs.items():
-        gaps = np.abs(np.diff(own))
-        print(f"| {suite} |", *(f"{n:.1f} |" for n in (*np.mean(own, 0), gaps.mean(), gaps.max())))
-    print(f"\nRank correlation over the cases: {stats.spearmanr(pairs['all']).statistic:.2f}.")
+    print("| cases | true % right | estimate | mean gap | largest gap | gap of held-out alone |")
+    print("|---|---|---|---|---|---|")
+    rows = {suite: [*map(estimated, load_cases(folder, suite))] for suite in SUITES}
+    rows["all"] = list(itertools.chain(*rows.values()))
+    for name, count in (("two new strokes", 2), ("one new stroke", 1)):
+        rows[f"all, {name} a class"] = [
+            estimated(replace(case, strokes=paint_strokes(case.truth, count, seed=7)))
+            for case in load_cases(folder, *SUITES)
+        ]
+    for name, own in rows.items():
+        true, shown, held_out = np.transpose(own)
+        gaps = np.abs(shown - true)
+        figures = true.mean(), shown.mean(), gaps.mean(), gaps.max(), np.abs(held_out - true).mean()
+        print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures))
+    correlation = stats.spearmanr(*np.transpose(rows["all"])[:2]).statistic
+    print(f"\nRank correlation of the estimate with the truth: {correlation:.2f}.")
 
 
 if __name__ == "__main__":
     parts = {"hint": hint, "estimate": estimate}
-    for name in sys.argv[2:] or parts:
-        parts[name](sys.argv[1])
+    folder, *names = sys.argv[1:] or [Path(__file__).parents[2] / "shared" / "cases"]
+    for name in names or parts:
+        parts[name](folder)
         print()

@@ -4,6 +4,7 @@ from napari.layers import Shapes
 
 from napari_texseg.viewer.segment.measures import class_pixels
 from napari_texseg.viewer.segment.session import Session
+from napari_texseg.viewer.segment.trust import PARTS
 
 
 def guidance(session: Session) -> str:
@@ -17,13 +18,23 @@ def trust_text(session: Session) -> str | None:
         return ""
     if result.trust is None:
         return None
-    accuracy = result.trust.accuracy(class_pixels(result).sum(axis=0))
-    if accuracy is None:
+    trust, areas = result.trust, class_pixels(result).sum(axis=0)
+    accuracy, held_out = trust.accuracy(areas), trust.held_out_accuracy(areas)
+    if accuracy is None or held_out is None:
         return "Paint longer strokes for an estimate of the accuracy."
-    text = f"{min(accuracy, 0.99):.0%} right on held-out {result.trust.held_out}."
-    if pair := result.trust.confused:
+    if trust.held_out == PARTS:
+        text = f"Roughly {_percent(accuracy)} right: give each class a second stroke to check."
+    elif trust.doubts:
+        text = f"About {_percent(accuracy)} right ({held_out:.0%} on held-out strokes)."
+    else:
+        text = f"{held_out:.0%} right on held-out {trust.held_out}."
+    if pair := trust.confused:
         text += f" Hard to tell apart: {name(pair[0])} and {name(pair[1])}."
     return text
+
+
+def _percent(accuracy: float) -> str:
+    return f"{min(accuracy, 0.99):.0%}"
 
 
 def _next_step(session: Session) -> str:

@@ -1,4 +1,4 @@
-"""Where the next stroke would help most."""
+"""Where the next stroke would help most: a wide patch of doubt, far from any paint."""
 
 from collections.abc import Generator, Sequence
 
@@ -9,8 +9,9 @@ from napari_texseg.pipeline.job import Job
 from napari_texseg.viewer.segment.view import Tile
 
 _CELL = 4  # pixels that are judged together
-_REACH = 16  # pixels around a spot that a stroke there teaches about
-_CLEARANCE = 24  # pixels from paint and from earlier hints within which a spot counts less
+_REACH = 24  # pixels around a spot that a stroke there teaches about
+_FAR = 150  # pixels from paint, past which a spot is no more of a novelty
+_LEAST_DOUBT = 1e-4  # so that a method that is sure of everything still sends the user somewhere
 
 
 def uncertainty(probabilities: np.ndarray) -> np.ndarray:
@@ -25,37 +26,28 @@ def paint_next(
     """The most useful pixel of these tiles to paint on, away from the `earlier` hints."""
     best, spot, source = -1.0, np.zeros(len(job.source.shape), int), job.source
     for tile in tiles:
-        for step in job.steps(*tile):
-            if step.iteration == 0:
-                first = _cells(step.probabilities, tile)
+        for step in job.steps(*tile):  # noqa: B007 (the last is wanted)
             yield
-        corner = np.array([part.start for part in source.index(*tile)])
+        index = source.index(*tile)
+        corner, shape = np.array([(part.start, part.stop - part.start) for part in index]).T
         taken = job.strokes.draw(tile.plane, source.extent, tile.window, job.model.classes) != 0
-        shape = [part.stop - part.start for part in source.index(*tile)]
         for offset in (pixel - corner for pixel in earlier):
             if ((offset >= 0) & (offset < shape)).all():
-                taken.reshape(shape)[*offset] = True
-        worth = _worth(first, _cells(step.probabilities, tile), taken)
+                near = (slice(max(at - _REACH, 0), at + _REACH) for at in offset[-2:])
+                taken[:, *near] = True
+        worth = _worth(step.probabilities.reshape(-1, *taken.shape), taken)
         if worth.max() > best:
             z, y, x = np.unravel_index(worth.argmax(), worth.shape)
-            within = (z, y * _CELL, x * _CELL)[-source.spatial_dims :]
-            best, spot = worth.max(), corner
-            spot[-source.spatial_dims :] += within
+            best, spot = worth.max(), corner.copy()
+            spot[-source.spatial_dims :] += (z, y * _CELL, x * _CELL)[-source.spatial_dims :]
     return spot
 
 
-def _cells(probabilities: np.ndarray, tile: Tile) -> np.ndarray:
-    return probabilities.reshape(-1, *tile.window.shape)[..., ::_CELL, ::_CELL].copy()
-
-
-def _worth(first: np.ndarray, final: np.ndarray, taken: np.ndarray) -> np.ndarray:
-    doubt = 1 - (first * final).sum(axis=0)
-    valid = final.any(axis=0)
-    spread = (0, _REACH / _CELL, _REACH / _CELL)
+def _worth(probabilities: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    cells = probabilities[..., ::_CELL, ::_CELL]
+    valid, spread = cells.any(axis=0), (0, _REACH / _CELL, _REACH / _CELL)
+    doubt = uncertainty(cells) + _LEAST_DOUBT * valid
     taken = ndimage.maximum_filter(taken, (1, _CELL, _CELL))[:, ::_CELL, ::_CELL]
-    distance = ndimage.distance_transform_edt(~taken) * _CELL if taken.any() else np.inf
-    return (
-        ndimage.gaussian_filter(doubt * valid, spread, mode="constant")
-        * valid
-        * np.minimum(distance / _CLEARANCE, 1)
-    )
+    distance = ndimage.distance_transform_edt(~taken) * _CELL if taken.any() else _FAR
+    novelty = np.sqrt(np.minimum(distance, _FAR))
+    return np.asarray(ndimage.gaussian_filter(doubt, spread, mode="constant") * valid * novelty)

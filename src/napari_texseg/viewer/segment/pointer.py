@@ -3,6 +3,7 @@
 import numpy as np
 from napari.layers import Points
 
+from napari_texseg.pipeline.job import Job
 from napari_texseg.viewer.segment.display import Display
 from napari_texseg.viewer.segment.hint import paint_next
 from napari_texseg.viewer.segment.session import Errand, Session, Work
@@ -36,7 +37,9 @@ class Pointer:
         self._on_changed()
         result = display.result
         tiles = list(result.counts) or all_tiles(result.job)
-        return paint_next(result.job, tiles[:: -(-len(tiles) // _MOST_TILES)], list(self.spots))
+        # Classes that were found count as painted everywhere, which would leave no doubt.
+        job = Job(result.job.model, result.target.source, result.target.strokes)
+        return paint_next(job, tiles[:: -(-len(tiles) // _MOST_TILES)], list(self.spots))
 
     def _show(self, spot: np.ndarray) -> str:
         session, viewer = self._session, self._session.viewer

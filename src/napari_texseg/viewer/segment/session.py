@@ -315,9 +315,8 @@ class Session:
             result.trust = trust
             self.changed.emit()
 
-        self._runner.start(
-            estimate_trust(*result.recipe.lesson, result.recipe.method), done, None, ""
-        )
+        work = estimate_trust(result.job.model, *result.recipe.lesson, result.recipe.method)
+        self._runner.start(work, done, None, "")
 
     def _on_view(self) -> None:
         if self.display and self._shown[0] and not (self._whole or self._errand or self._due):

@@ -1,92 +1,150 @@
 """How far to trust a model: the whole method is tried on strokes that it has not seen."""
 
 from collections.abc import Generator, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
 from napari_texseg.pipeline.fit import fit
-from napari_texseg.pipeline.job import Job
+from napari_texseg.pipeline.job import Job, Step
 from napari_texseg.pipeline.method import Method
+from napari_texseg.pipeline.places import Place
+from napari_texseg.pipeline.presets import DEFAULT
 from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
+from napari_texseg.pipeline.trained import Trained
 from napari_texseg.stages.survey import Survey
+from napari_texseg.viewer.segment.hint import uncertainty
+
+IMAGES, STROKES, PARTS = "images", "strokes", "parts of strokes"
+"""What is held out. A class's only stroke has to be cut into parts."""
 
 _FOLDS = 3
 _MOST_PLACES = 4  # of one large image or stack, that are labelled in each fold
-_CONFUSED = 0.1  # of two classes' held-out pixels, taken for each other by the features alone
+_CONFUSED = 0.1  # of two classes' held-out pixels, taken for each other
 
 
-class Trust(NamedTuple):
-    """Held-out pixels by painted class (rows) and given class (columns), in the order of `ids`."""
-
+@dataclass
+class Trust:
     ids: tuple[int, ...]
+    held_out: str
+    # Held-out pixels by painted class and given class: before the spatial step, and after it.
     confusion: np.ndarray
-    feature_confusion: np.ndarray  # before the spatial step
-    held_out: str  # "images", "strokes", or "parts of strokes" if a class has only one
+    doubts: list[float] = field(default_factory=list)  # of the model itself, in each place tried
+    changes: list[float] = field(default_factory=list)  # the share relabelled by holding out
 
-    def accuracy(self, areas: np.ndarray) -> float | None:
-        """The share that is right, with each class counting as much as its area."""
-        tried = self.confusion.sum(axis=1)
+    def held_out_accuracy(self, areas: np.ndarray) -> float | None:
+        """The share of held-out pixels that is right, each class counting as much as its area."""
+        tried = self.confusion[1].sum(axis=1)
         if not (weights := areas * (tried > 0)).any():
             return None
-        return float(np.average(self.confusion.diagonal() / np.maximum(tried, 1), weights=weights))
+        return float(np.average(self.confusion[1].diagonal() / tried.clip(1), weights=weights))
+
+    def accuracy(self, areas: np.ndarray) -> float | None:
+        """The share of the image that is right.
+
+        Strokes keep clear of borders, so the model's own doubt is a floor under the error. One
+        stroke that fails is a poor sample, so the area that holding out changes is a ceiling: of
+        that, half is put down to this model. Parts of one stroke are too alike to count at all.
+        """
+        accuracy = self.held_out_accuracy(areas)
+        if accuracy is None or not self.doubts:
+            return accuracy
+        doubt, change = float(np.mean(self.doubts)), float(np.mean(self.changes))
+        if self.held_out == PARTS:
+            return max(1 - doubt - change, 0)
+        return float(np.clip(accuracy, 1 - doubt - change / 2, 1 - doubt))
 
     @property
     def confused(self) -> tuple[int, int] | None:
-        """The two classes that the features tell apart worst, if they do that badly."""
-        rates = self.feature_confusion / np.maximum(self.feature_confusion.sum(axis=1), 1)[:, None]
+        """The two classes that are told apart worst, if that is badly."""
+        both = self.confusion.sum(axis=0)
+        rates = both / both.sum(axis=1, keepdims=True).clip(1)
         mutual = np.triu(rates + rates.T, 1) / 2
         first, second = np.unravel_index(mutual.argmax(), mutual.shape)
         return (self.ids[first], self.ids[second]) if mutual.max() > _CONFUSED else None
 
 
 def estimate_trust(
-    sources: Sequence[Source], strokes: Sequence[Strokes], method: Method
+    model: Trained, sources: Sequence[Source], strokes: Sequence[Strokes], method: Method
 ) -> Generator[None, None, Trust]:
     """Hold out whole images where the others show every class, and else whole strokes."""
-    ids = tuple(sorted({label for drawn in strokes for label in drawn.ids}))
+    ids, held_out = model.classes, IMAGES
     folds = [np.full(len(drawn), number % _FOLDS) for number, drawn in enumerate(strokes)]
-    held_out = "images"
     if not all(len(_folds_with(label, strokes, folds)) > 1 for label in ids):
         folds, held_out = _stroke_folds(sources, strokes, ids)
-    tables = np.zeros((2, len(ids), len(ids)), np.int64)
+    trust = Trust(ids, held_out, np.zeros((2, len(ids), len(ids)), np.int64))
+    # Only the default's probabilities are known to match its errors.
+    bounded = held_out != IMAGES and method.solver.kind == DEFAULT.solver.kind
+    own = [_Reference(Job(model, *pair)) for pair in zip(sources, strokes, strict=True)]
     for fold in range(_FOLDS):
-        kept = [_part(drawn, own != fold) for drawn, own in zip(strokes, folds, strict=True)]
-        held = [_part(drawn, own == fold) for drawn, own in zip(strokes, folds, strict=True)]
+        kept = [_part(drawn, dealt != fold) for drawn, dealt in zip(strokes, folds, strict=True)]
+        held = [_part(drawn, dealt == fold) for drawn, dealt in zip(strokes, folds, strict=True)]
         if not any(held):
             continue
         yield
         try:
-            model = fit(sources, kept, method)
+            reduced = fit(sources, kept, method)
         except ValueError:  # what is left of a class is masked
             continue
-        for source, known, unknown in zip(sources, kept, held, strict=True):
-            if len(unknown):
-                yield from _try(Job(model, source, known), unknown, ids, tables)
-    return Trust(ids, tables[1], tables[0], held_out)
+        for source, known, unknown, reference in zip(sources, kept, held, own, strict=True):
+            job = Job(reduced, source, known)
+            for place in _places(job, unknown):
+                first, last = yield from _ends(job, place)
+                labels = last.labels
+                _count(
+                    trust,
+                    unknown.draw(place.plane, job.source.extent, place.core, ids),
+                    first,
+                    labels,
+                )
+                if bounded:
+                    yield from reference.compare(trust, place, labels)
+    return trust
 
 
-def _try(job: Job, held: Strokes, ids: tuple[int, ...], tables: np.ndarray) -> Iterator[None]:
-    """Add how the held-out pixels are labelled at the solver's first step and at its last."""
+class _Reference:
+    """What the model of all the strokes gives, worked out once for each place."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._known: dict[Place, tuple[np.ndarray, float]] = {}
+
+    def compare(self, trust: Trust, place: Place, labels: np.ndarray) -> Iterator[None]:
+        if place not in self._known:
+            _, last = yield from _ends(self._job, place)
+            self._known[place] = last.labels, float(uncertainty(last.probabilities).sum())
+        own, doubt = self._known[place]
+        valid = max(np.count_nonzero(own), 1)
+        trust.doubts.append(doubt / valid)
+        trust.changes.append(np.count_nonzero(own != labels) / valid)
+
+
+def _places(job: Job, held: Strokes) -> list[Place]:
     extent = job.source.extent
     places = [
         place
         for plane in held.planes(extent)
         for place in job.tiling.around(plane, held.on(plane, extent).positions)
     ]
-    for place in places[:: -(-len(places) // _MOST_PLACES)]:
-        painted = held.draw(place.plane, extent, place.core, ids).ravel()
-        where = np.flatnonzero(painted)
-        for step in job.steps(place.plane, place.core, Survey()):
-            if step.iteration == 0:
-                first = step.labels
-            yield
-        for table, labels in zip(tables, (first, step.labels), strict=True):
-            given = labels.ravel()[where]
-            valid = given != 0
-            np.add.at(table, (painted[where][valid] - 1, np.searchsorted(ids, given[valid])), 1)
+    return places[:: len(places) // (_MOST_PLACES + 1) + 1]
+
+
+def _ends(job: Job, place: Place) -> Generator[None, None, tuple[np.ndarray, Step]]:
+    """The labels before the spatial step, and the last step."""
+    for step in job.steps(place.plane, place.core, Survey()):
+        if step.iteration == 0:
+            first = step.labels
+        yield
+    return first, step
+
+
+def _count(trust: Trust, painted: np.ndarray, *results: np.ndarray) -> None:
+    where = np.flatnonzero(painted)
+    for table, labels in zip(trust.confusion, results, strict=True):
+        true, given = painted.ravel()[where] - 1, labels.ravel()[where]
+        np.add.at(table, (true[given != 0], np.searchsorted(trust.ids, given[given != 0])), 1)
 
 
 def _part(strokes: Strokes, keep: np.ndarray) -> Strokes:
@@ -110,7 +168,7 @@ def _stroke_folds(
             for source, drawn, start in zip(sources, strokes, starts, strict=False)
         ]
     )
-    folds, held_out = np.full(len(labels), -1), "strokes"
+    folds, held_out = np.full(len(labels), -1), STROKES
     for turn, label in enumerate(ids):
         own = np.flatnonzero(labels == label)
         numbers = np.unique(pieces[own], return_inverse=True)[1]
@@ -123,7 +181,7 @@ def _stroke_folds(
             )
             order = np.argsort(max(points, key=np.ptp), kind="stable")
             folds[own[order]] = np.arange(len(own)) * _FOLDS // len(own)
-            held_out = "parts of strokes"
+            held_out = PARTS
     return np.split(folds, starts[1:-1]), held_out
 
 

@@ -34,7 +34,7 @@ class Segment(Dock):
         self.guidance, self.trust = _line(lines=2), _line(lines=2)
         self.trust.setToolTip(
             "The method is trained again without some of your strokes, and tested on them. "
-            "It cannot judge borders, or textures that you have not painted."
+            "It cannot judge textures that you have not painted."
         )
         self.image_form, self.table = ImageForm(self, session), ClassTable(self, session)
         self.found_row, self.model_row = FoundRow(self, session), ModelRow(self, session)
