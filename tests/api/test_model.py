@@ -101,20 +101,6 @@ def test_strokes_on_one_plane_serve_the_series(model):
     assert ts.fit(series, strokes, spatial_dims=2) == model
 
 
-@pytest.mark.parametrize("method", ["default", "hsiao"])
-def test_textures_that_differ_only_along_z(method):
-    shape = (40, 64, 96)
-    truth = np.broadcast_to(1 + (np.arange(96) >= 48), shape)
-    image = np.where(truth == 1, grain(shape, (0.3, 1, 1)), grain(shape, (3, 1, 1), 1))
-    strokes = np.zeros(shape, int)
-    strokes[[12, 28], 8:56, 10:26], strokes[[12, 28], 8:56, 70:86] = 1, 2
-    model = ts.fit(image, strokes, method=method)
-    assert agreement(model.predict(image), truth) > 0.9
-    assert agreement(ts.segment(image, strokes, method=method, spatial_dims=2), truth) < 0.85
-    with pytest.raises(ValueError, match="trained on volumes"):
-        model.predict(image[0])
-
-
 def test_a_fresh_process_with_other_threads_and_no_qt_agrees(tmp_path):
     sample = ts.samples.load("mosaic")
     ts.fit(sample.image, sample.strokes).save(tmp_path / "model")

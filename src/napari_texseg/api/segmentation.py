@@ -8,7 +8,7 @@ from napari_texseg.api.inputs import Reading, read
 from napari_texseg.api.model import Model, labels_of
 from napari_texseg.pipeline import fit as training
 from napari_texseg.pipeline.cache import Cache
-from napari_texseg.pipeline.discover import discover, regions
+from napari_texseg.pipeline.discover import Discovery, check_count, discover, regions
 from napari_texseg.pipeline.job import Job, Step
 from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.places import Window
@@ -134,16 +134,13 @@ def fit_sources(
         return training.fit(sources, strokes, method, base)
     if len(sources) != 1 or base:
         raise ValueError("Give labels for each image. Without labels, fit takes one image only.")
-    model = discover(sources[0], method, count).model
-    _mention_shortfall(len(model.classes), count)
-    return model
+    return _discovered(sources[0], method, count).model
 
 
 def trained_job(source: Source, strokes: Strokes | None, method: Method, count: int | None) -> Job:
     """A job whose model is learned from the image itself."""
     if strokes is None:
-        model, strokes = discover(source, method, count)
-        _mention_shortfall(len(model.classes), count)
+        model, strokes = _discovered(source, method, count)
     else:
         _refuse_count(count)
         model = training.fit([source], [strokes], method)
@@ -156,10 +153,17 @@ def found_regions(source: Source, method: Method, count: int | None) -> Array:
     return found
 
 
+def _discovered(source: Source, method: Method, count: int | None) -> Discovery:
+    check_count(count)
+    found = discover(source, method, count)
+    _mention_shortfall(len(found.model.classes), count)
+    return found
+
+
 def _mention_shortfall(found: int, count: int | None) -> None:
     if found < (count or 2):
         wanted = f", not {count}" if count else ""
-        warnings.warn(f"Only {found} class(es) could be told apart{wanted}.", stacklevel=3)
+        warnings.warn(f"Only {found} class(es) could be told apart{wanted}.", stacklevel=5)
 
 
 def _refuse_count(count: int | None) -> None:

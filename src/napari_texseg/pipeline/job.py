@@ -78,7 +78,7 @@ class Job:
         self.model = model
         self.source = model.geometry.conform(source)
         self.strokes = strokes or Strokes.none()
-        self.tiling = Tiling(self.source, model.method, model.geometry.spacing)
+        self.tiling = Tiling(self.source, model.method, model.geometry.spacing, len(model.classes))
         if unknown := sorted(set(self.strokes.ids) - set(model.classes)):
             raise ValueError(
                 f"Label {unknown[0]} is painted, but the model knows only {list(model.classes)}. "
@@ -95,6 +95,12 @@ class Job:
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+    def reading(self, source: Source) -> "Job":
+        """The same job, which reads the same pixels from elsewhere."""
+        job = object.__new__(Job)
+        vars(job).update(vars(self), source=source)
+        return job
 
     def patch(self, places: tuple[Place, ...]) -> Patch:
         spacing, ids = self.model.geometry.spacing, self.model.classes

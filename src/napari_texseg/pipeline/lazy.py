@@ -7,11 +7,11 @@ own window. Were the input's chunks in the graph, dask would load them all while
 from __future__ import annotations
 
 import contextlib
-import copy
+import math
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask
@@ -22,9 +22,9 @@ from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, Task, TaskRef
 
+from napari_texseg.pipeline.chunks import Chunks, HeldChunks, local
 from napari_texseg.pipeline.job import Job, Step, last
-from napari_texseg.pipeline.places import Window, cell_of
-from napari_texseg.pipeline.source import Array
+from napari_texseg.pipeline.places import Place, Window, cell_of
 from napari_texseg.stages.block import Triple
 from napari_texseg.stages.survey import Survey
 
@@ -38,6 +38,9 @@ Take = Callable[[Job, int, Window, Iterator[Step]], Value]
 # Each tile's kernels use every core, so more tiles at once in a process would only cost memory.
 _AT_ONCE = 2
 _turns = threading.BoundedSemaphore(_AT_ONCE)
+_queue = threading.Lock()  # two tiles that each held half of their turns would wait for ever
+# With its halo on all six sides, a tile inside a volume is so large that it goes alone.
+_HEAVY_PIXELS = 2**25
 
 
 def lazy_labels(job: Job, tile: int | None = None) -> da.Array:
@@ -77,26 +80,43 @@ def _probabilities(job: Job, plane: int, core: Window, steps: Iterator[Step]) ->
 
 def _tiled(job: Job, take: Take[Any], tile: int | None, dtype: np.dtype, *extra: int) -> da.Array:
     """An array of what `take` gives for each tile, whose first axes have the `extra` sizes."""
-    source, token = job.source, uuid.uuid4().hex
-    work = _Work.of(job, take, job.tiling.shape(tile))
-    shared, name = f"texseg-job-{token}", f"texseg-survey-{token}"
-    tasks: dict[Any, Task] = {
-        (name, *index): Task((name, *index), _Work.survey, TaskRef(shared), plane)
-        for plane, index in enumerate(np.ndindex(source.leading))
-    }
+    source, tiling, token = job.source, job.tiling, uuid.uuid4().hex
+    work, held = _Work(job, take, tiling.shape(tile)), HeldChunks(source)
+    shared = f"texseg-job-{token}"
     given = dask.delayed(DataNode(shared, work), name=shared, traverse=False)
-    graph = HighLevelGraph.from_collections(name, tasks, [given])
-    surveys = da.Array(graph, name, (1,) * len(source.leading), object, shape=source.leading)
-    shape = (*extra, *source.shape)
-    sizes = (*extra, *surveys.chunksize, *work.shape[-source.spatial_dims :])
+
+    def layer(name: str, counts: tuple[int, ...], call: Callable[..., tuple[Any, ...]]) -> da.Array:
+        """One task for each position in a grid. `call` gives its function and arguments."""
+        name = f"texseg-{name}-{token}"
+        tasks: dict[Any, Task] = {
+            (name, *at): Task((name, *at), *call(at)) for at in np.ndindex(counts)
+        }
+        graph = HighLevelGraph.from_collections(name, tasks, [given, *held.arrays])
+        return da.Array(graph, name, (1,) * len(counts), object, shape=counts)
+
+    def survey(at: tuple[int, ...]) -> tuple[Any, ...]:
+        plane = work.plane(at)
+        sampled: Task | Chunks = held.under(tiling.sample([plane])) if held.arrays else {}
+        return _Work.survey, TaskRef(shared), plane, sampled
+
+    dims = source.spatial_dims
+    sizes = (*(1,) * len(source.leading), *work.shape[-dims:])
+    grid = da.core.normalize_chunks(sizes, source.shape)
+    counts = tuple(map(len, grid))
+    if held.arrays:
+        chunks = layer("chunks", counts, lambda at: (dict, held.under([work.place(at)])))
+    else:
+        nothing: np.ndarray = np.empty((0,) * len(grid), object)
+        chunks = da.map_blocks(dict, chunks=grid, meta=nothing)
     return da.map_blocks(
         _Work.tile,
         given,
-        surveys,
+        layer("survey", (*source.leading, *(1,) * dims), survey),
+        chunks,
         name=f"texseg-tile-{token}",
-        chunks=da.core.normalize_chunks(sizes, shape),
-        new_axis=[*range(len(extra)), *range(len(extra) + surveys.ndim, len(shape))],
-        meta=np.empty((0,) * len(shape), dtype),
+        chunks=(*((n,) for n in extra), *grid),
+        new_axis=list(range(len(extra))),
+        meta=np.empty((0,) * (len(extra) + len(grid)), dtype),
     )
 
 
@@ -107,59 +127,36 @@ class _Work:
     job: Job
     take: Take[Any]
     shape: Triple  # of a tile
-    persisted: bool
 
-    @classmethod
-    def of(cls, job: Job, take: Take[Any], shape: Triple) -> _Work:
-        source, job = job.source, copy.copy(job)
-        persisted = _persisted(source.data) or _persisted(source.mask)
-        if not persisted:
-            job.source = replace(source, data=_inline(source.data), mask=_inline(source.mask))
-        return cls(job, take, shape, persisted)
+    def plane(self, position: tuple[int, ...]) -> int:
+        leading = self.job.source.leading
+        return int(np.ravel_multi_index(position[: len(leading)], leading)) if leading else 0
 
-    def survey(self, plane: int) -> Survey:
+    def place(self, position: tuple[int, ...]) -> Place:
+        """Of the tile at this position in the grid of all tiles."""
+        source = self.job.source
+        core = cell_of(source.extent, self.shape, (0, *position[-source.spatial_dims :])[-3:])
+        return self.job.tiling.place(self.plane(position), core)
+
+    def survey(self, plane: int, chunks: Chunks) -> Survey:
         if self.job.surveys_itself(self.shape):
             return Survey()
-        with self._turn():
-            return self.job.survey(plane)
+        with _turn(1):
+            return self.job.reading(local(self.job.source, chunks)).survey(plane)
 
-    def tile(self, survey: Survey, block_id: tuple[int, ...]) -> object:
-        source = self.job.source
-        block, dims = block_id[-len(source.shape) :], source.spatial_dims
-        plane = int(np.ravel_multi_index(block[:-dims], source.leading)) if source.leading else 0
-        core = cell_of(source.extent, self.shape, (0, *block[-dims:])[-3:])
-        with self._turn():
-            return self.take(self.job, plane, core, self.job.steps(plane, core, survey))
-
-    def _turn(self) -> contextlib.AbstractContextManager[object]:
-        # Reading persisted data is work for the cluster, which waiting threads would starve.
-        return contextlib.nullcontext() if self.persisted else _turns
+    def tile(self, survey: Survey, chunks: Chunks, block_id: tuple[int, ...]) -> object:
+        job = self.job.reading(local(self.job.source, chunks))
+        place = self.place(block_id[-len(job.source.shape) :])
+        with _turn(_AT_ONCE if math.prod(place.window.shape) > _HEAVY_PIXELS else 1):
+            return self.take(
+                job, place.plane, place.core, job.steps(place.plane, place.core, survey)
+            )
 
 
-@dataclass(frozen=True)
-class _Inline:
-    """A dask array whose slices are computed by the thread that asks, not by more tasks."""
-
-    array: da.Array
-
-    def __getitem__(self, index: tuple[slice, ...]) -> np.ndarray:
-        return np.asanyarray(self.array[index].compute(scheduler="synchronous"))
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.array.shape)
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
-
-
-def _inline(array: Array) -> Array:
-    return _Inline(array) if isinstance(array, da.Array) else array
-
-
-def _persisted(array: Array) -> bool:
-    """Whether some of a dask array's values are held by a cluster."""
-    layers = array.dask.layers.values() if isinstance(array, da.Array) else ()
-    stored = (layer for layer in layers if layer.is_materialized())
-    return any(isinstance(task, TaskRef) for layer in stored for task in layer.values())
+@contextlib.contextmanager
+def _turn(count: int) -> Iterator[None]:
+    with contextlib.ExitStack() as held:
+        with _queue:
+            for _ in range(count):
+                held.enter_context(_turns)
+        yield

@@ -14,6 +14,7 @@ from napari_texseg.stages.block import Mask, Triple, triple
 
 Array = Any
 """Anything with a shape, a dtype and slicing: NumPy, dask, zarr, a memory map."""
+Index = tuple[slice, ...]
 
 
 class Pixels(NamedTuple):
@@ -120,19 +121,27 @@ class Source:
     def lazy(self) -> bool:
         return not isinstance(self.data, np.ndarray)
 
-    def index(self, plane: int, window: Window) -> tuple[slice, ...]:
+    def index(self, plane: int, window: Window) -> Index:
         """Where a window of a plane lies in an array of `shape`."""
         leading = np.unravel_index(plane, self.leading) if self.leading else ()
         slices = (slice(int(at), int(at) + 1) for at in leading)
         return (*slices, *window.slices[-self.spatial_dims :])
 
+    def stored_at(self, plane: int, window: Window) -> tuple[Index, Index]:
+        """Where a window of a plane lies in `data`, and where in `mask`."""
+        index, axis = self.index(plane, window), self.channel_axis
+        sizes = () if self.mask is None else self.mask.shape
+        axes = zip(index[len(index) - len(sizes) :], sizes, strict=True)
+        return (
+            index if axis is None else (*index[:axis], slice(0, self.channels), *index[axis:]),
+            tuple(at if n > 1 else slice(0, 1) for at, n in axes),
+        )
+
     def read(self, plane: int, window: Window) -> Pixels:
-        index = self.index(plane, window)
-        if (axis := self.channel_axis) is None:
-            values = load(self.data[index])[None]
-        else:
-            values = load(self.data[(*index[:axis], slice(None), *index[axis:])])
-            values = np.moveaxis(values, axis, 0)
+        in_data, in_mask = self.stored_at(plane, window)
+        values = load(self.data[in_data])
+        if self.channel_axis is not None:
+            values = np.moveaxis(values, self.channel_axis, 0)
         values = values.reshape(-1, *window.shape)
         valid = np.ones(window.shape, bool)
         if np.ma.is_masked(values):
@@ -141,8 +150,7 @@ class Source:
         if values.dtype.kind == "f":
             valid &= np.isfinite(values).all(axis=0)
         if self.mask is not None:
-            axes = zip(index[-self.mask.ndim :], self.mask.shape, strict=True)
-            kept = load(self.mask[tuple(at if n > 1 else slice(None) for at, n in axes)])
+            kept = load(self.mask[in_mask])
             valid &= kept.reshape(kept.shape[-self.spatial_dims :]) != 0
         return Pixels(values, valid)
 

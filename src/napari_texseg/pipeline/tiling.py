@@ -13,18 +13,18 @@ _TILE_BYTES = 256 * 2**20  # of features
 _LARGEST = {2: 2048**2, 3: 256**3}
 _TRAINING = {2: 512**2, 3: 96**3}
 _MULTIPLE = 32
+_FEW_CLASSES = 16  # whose probabilities fit beside the features
 
 
 class Tiling:
     """The tiles of a source for a method. They owe nothing to how the source is stored."""
 
-    def __init__(self, source: Source, method: Method, spacing: Spacing) -> None:
+    def __init__(self, source: Source, method: Method, spacing: Spacing, classes: int = 0) -> None:
         self._source, self._method, self._spacing = source, method, spacing
         channels = source.channels if source.channels > 4 else 1  # colour never changes the tiles
         planes = len(method.feature_names(channels, spacing)) / math.prod(method.cell(spacing))
-        self._pixels = min(
-            _LARGEST[source.spatial_dims], int(_TILE_BYTES / 4 / (planes + channels))
-        )
+        planes += channels + max(classes - _FEW_CLASSES, 0)
+        self._pixels = min(_LARGEST[source.spatial_dims], int(_TILE_BYTES / 4 / planes))
 
     @property
     def small(self) -> bool:
