@@ -225,3 +225,13 @@ def test_every_level_of_a_pyramid_is_a_subsample(tmp_path):
     assert group.attrs["image-label"]["properties"][0] == {"label-value": 1, "name": "=x"}
     with pytest.raises(ValueError, match="exists already"):
         write_labels(tmp_path / "a.zarr", labels)
+    levels = read_image(tmp_path / "a.zarr").levels
+    assert [level.shape for level in levels] == [(501, 602), (251, 301), (126, 151)]
+
+
+def test_a_pyramidal_tiff_offers_its_levels(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
+        file.write(COLOUR, subifds=1, tile=(16, 16), compression="zlib")
+        file.write(COLOUR[::2, ::2], subfiletype=1, tile=(16, 16), compression="zlib")
+    (level,) = read_image(tmp_path / "a.ome.tif").levels
+    np.testing.assert_array_equal(level[3:, 5:9], COLOUR[::2, ::2][3:, 5:9])

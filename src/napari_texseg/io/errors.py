@@ -9,7 +9,9 @@ def sentence(error: BaseException) -> str:
     """An error as something that the user can act on."""
     if isinstance(error, pydantic.ValidationError):
         first = error.errors()[0]
-        field = next((part for part in first["loc"][::-1] if isinstance(part, str)), "settings")
+        # After a field's name, pydantic may add which type of a union it tried.
+        names = [part for part in first["loc"] if str(part).isidentifier()]
+        field = str(names[-1]) if names else "settings"
         problem = first["msg"].removeprefix("Value error, ").rstrip(".")
         return f"Change the {field.replace('_', ' ')}: {problem[0].lower()}{problem[1:]}."
     if isinstance(error, MemoryError):

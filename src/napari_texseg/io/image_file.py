@@ -33,9 +33,12 @@ class ImageFile:
     data: Array
     axes: tuple[Axis, ...]
     rgb: bool = False  # whether the last axis holds colours
+    levels: tuple[Array, ...] = ()  # the coarser ones of a pyramid, for viewing
 
     @classmethod
-    def of(cls, data: Array, axes: Sequence[Axis], rgb: bool = False) -> Self:
+    def of(
+        cls, data: Array, axes: Sequence[Axis], rgb: bool = False, levels: Sequence[Array] = ()
+    ) -> Self:
         """With depth next to the planes, and one unit along all the axes of space."""
         names = "".join(axis.name for axis in axes)
         if names.count("c") > 1 or not 2 <= len(names.replace("c", "")) <= 4:
@@ -49,9 +52,11 @@ class ImageFile:
         for place, taken in zip(places, ranked, strict=True):
             order[place] = taken
         if order != sorted(order):
-            data = data if isinstance(data, np.ndarray) else da.from_array(data)
-            data = data.transpose(order)
-        return cls(data, _calibrated([axes[at] for at in order]), rgb)
+            data, *levels = (
+                (array if isinstance(array, np.ndarray) else da.from_array(array)).transpose(order)
+                for array in (data, *levels)
+            )
+        return cls(data, _calibrated([axes[at] for at in order]), rgb, tuple(levels))
 
     @property
     def letters(self) -> str:

@@ -20,7 +20,7 @@ _COMPRESSOR: dict[str, Any] = {"id": "blosc", "cname": "zstd", "clevel": 1}
 
 
 def read_ome_zarr(path: Path) -> ImageFile:
-    """The finest level of an image, or a bare zarr array. No pixels are read."""
+    """A multiscale image, or a bare zarr array. No pixels are read."""
     node: Any = zarr.open(path.resolve(), mode="r")
     if isinstance(node, zarr.Array):
         return ImageFile.of(node, plain_axes(node.ndim))
@@ -30,7 +30,7 @@ def read_ome_zarr(path: Path) -> ImageFile:
         raise ValueError("it is a zarr group with no image at its top, so name an image inside it")
     pyramid = _ome(node)["multiscales"][0]
     finest = pyramid["datasets"][0]
-    data = node[finest["path"]]
+    data, *levels = (node[level["path"]] for level in pyramid["datasets"])
     steps, origins = np.ones(data.ndim), np.zeros(data.ndim)
     for owner in (finest, pyramid):
         for change in owner.get("coordinateTransformations", ()):
@@ -38,16 +38,14 @@ def read_ome_zarr(path: Path) -> ImageFile:
             origins += change.get("translation", 0)
     described = pyramid["axes"]
     space = list("zyx"[-sum(_role(axis) == "space" for axis in described) :])
-    if (
-        sorted(named := [a["name"].lower() for a in described if _role(a) == "space"])
-        == space[::-1]
-    ):
-        space = named
+    named = [axis["name"].lower() for axis in described if _role(axis) == "space"]
+    space = named if set(named) == set(space) else space
     names = [
         space.pop(0) if _role(a) == "space" else "tc"[_role(a) == "channel"] for a in described
     ]
     units = (axis.get("unit") for axis in described)
-    return ImageFile.of(data, list(map(Axis, names, steps.tolist(), units, origins.tolist())))
+    axes = list(map(Axis, names, steps.tolist(), units, origins.tolist()))
+    return ImageFile.of(data, axes, levels=levels)
 
 
 def _ome(group: zarr.Group) -> Any:

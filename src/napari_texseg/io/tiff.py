@@ -49,11 +49,13 @@ def read_tiff(path: Path, labels: bool) -> ImageFile:
             )
         if series.axes[-1] == "S" and series.shape[-1] == 2 and any(page.extrasamples):
             return ImageFile.of(series.asarray()[..., 0], axes[:-1])  # grey, with alpha
-        if series.nbytes <= LARGE_BYTES:
-            return ImageFile.of(series.asarray(), axes, rgb)
         dtype = series.dtype.newbyteorder(tiff.byteorder)
-        stored = _Stored(path.resolve(), series.shape, dtype, series.dataoffset)
-        return ImageFile.of(stored, axes, rgb)
+        stored, *levels = (
+            _Stored(path.resolve(), number, level.shape, dtype, level.dataoffset)
+            for number, level in enumerate(series.levels)
+        )
+        data = stored if series.nbytes > LARGE_BYTES else series.asarray()
+        return ImageFile.of(data, axes, rgb, levels)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class _Stored:
     """Pixels that stay in their file. It is open only during a read, on whichever machine."""
 
     path: Path
+    level: int
     shape: tuple[int, ...]
     stored_dtype: np.dtype
     offset: int | None  # of the pixels, if they lie uncompressed in one run
@@ -79,7 +82,8 @@ class _Stored:
 
     def __getitem__(self, index: Any) -> np.ndarray:
         if self.offset is None:
-            return np.asarray(tifffile.imread(self.path, series=0, level=0, selection=index))
+            values = tifffile.imread(self.path, series=0, level=self.level, selection=index)
+            return np.asarray(values)
         mapped = np.memmap(self.path, self.stored_dtype, "r", self.offset, self.shape)
         return np.array(mapped[index], self.dtype)
 
