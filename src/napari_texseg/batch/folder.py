@@ -7,16 +7,17 @@ rerun knows what is done, and a file that is not exactly as we left it is never 
 import collections
 import contextlib
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import locket
-import pydantic
 
 from napari_texseg.batch.inputs import stem_of
 from napari_texseg.batch.results import Result
+from napari_texseg.io.images import is_zarr
 from napari_texseg.io.tables import write_csv
 from napari_texseg.stages.settings import Settings
 
@@ -27,7 +28,7 @@ _HASHED_BYTES = 256 * 2**20
 
 def stamp(path: Path) -> str:
     """Changes when a file or a zarr folder does: by content or, if it is large, by date."""
-    files = sorted(at for at in path.rglob("*") if at.is_file()) if path.is_dir() else [path]
+    files = sorted(at for at in (path.rglob("*") if is_zarr(path) else [path]) if at.is_file())
     states = [file.stat() for file in files]
     small, digest = sum(state.st_size for state in states) <= _HASHED_BYTES, hashlib.sha256()
     for file, state in zip(files, states, strict=True):
@@ -44,6 +45,13 @@ class Record(Settings, frozen=True):
     result: Result
 
 
+def earlier_results(output: Path) -> list[Result]:
+    """What batches have left in a folder, with full paths. Nothing is locked or written."""
+    folder = Folder(output.resolve(), ())
+    results = (folder.kept(record).but(path=record.image) for record in folder.records.values())
+    return [result for result in results if "labels" in result.outputs]
+
+
 class Folder:
     """Use `Folder.claimed`, so that only one batch writes there at a time."""
 
@@ -51,14 +59,18 @@ class Folder:
         self.path, self._own = path, path / ".texseg"
         self._scratch, self._table_stamp = self._own / "unfinished", self._own / "table"
         self._inputs = {given.resolve() for given in inputs}
-        self._records: dict[str, Record] = {}
-        for file in self._own.glob("*.json"):
-            with contextlib.suppress(pydantic.ValidationError):  # then its outputs are not ours
-                self._records[file.stem] = Record.model_validate_json(file.read_bytes())
+        self.records: dict[str, Record] = {}
+        for file in sorted(self._own.glob("*.json")):
+            with contextlib.suppress(ValueError):  # then its outputs are not ours
+                self.records[file.stem] = Record.model_validate(json.loads(file.read_bytes()))
 
     @classmethod
     @contextlib.contextmanager
     def claimed(cls, path: Path, inputs: Iterable[Path]) -> Iterator["Folder"]:
+        if path.is_file() or any(map(is_zarr, (path.resolve(), *path.resolve().parents))):
+            raise ValueError(
+                f"{path} is a file, or part of an image. Name a folder for the outputs."
+            )
         (path / ".texseg").mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as stack:
             try:
@@ -75,13 +87,13 @@ class Folder:
     def without_outputs(self, paths: Sequence[Path]) -> list[Path]:
         """A pattern such as *.tif also matches what an earlier run left beside the images."""
         here = self.path.resolve()
-        written = {here / name for record in self._records.values() for name in record.stamps}
+        written = {here / name for record in self.records.values() for name in record.stamps}
         return [path for path in paths if path.resolve() not in written]
 
     def names(self, images: Sequence[Path]) -> dict[Path, str]:
         """A stem for each image's outputs: its last one, or the shortest that is its alone."""
-        known = {record.image: name for name, record in self._records.items()}
-        taken = {name.casefold(): record for name, record in self._records.items()}
+        known = {record.image: name for name, record in self.records.items()}
+        taken = {name.casefold(): record for name, record in self.records.items()}
         choices = {image: _stems(image.resolve(), stem_of(image)) for image in images}
         uses = collections.Counter(s.casefold() for stems in choices.values() for s in set(stems))
 
@@ -96,10 +108,14 @@ class Folder:
         }
 
     def finished(self, name: str, image_stamp: str, recipe: str) -> Result | None:
-        """The result of the same work, with those of its outputs that are still intact."""
-        record = self._records.get(name)
+        """What is kept of the same work, if it was done before."""
+        record = self.records.get(name)
         if not record or (record.image_stamp, record.recipe) != (image_stamp, recipe):
             return None
+        return self.kept(record)
+
+    def kept(self, record: Record) -> Result:
+        """A record's result, with those of its outputs that are still intact."""
         outputs = {kind: self.path / at.name for kind, at in record.result.outputs.items()}
         intact = {kind: at for kind, at in outputs.items() if _is(at, record.stamps.get(at.name))}
         return record.result.but(outputs=intact, reused=True)
@@ -137,9 +153,10 @@ class Folder:
             result=result.but(outputs=outputs),
         )
         # The record comes first: an output without one would be taken for the user's.
-        (self._scratch / "record").write_text(record.model_dump_json(), encoding="utf-8")
+        # Unlike pydantic, json can write a name whose bytes are in no known encoding.
+        (self._scratch / "record").write_text(json.dumps(record.model_dump(), default=str))
         (self._scratch / "record").replace(self._own / f"{name}.json")
-        self._records[name] = record
+        self.records[name] = record
         for file in stamps:
             (self._scratch / file).rename(self.path / file)
         return record.result
@@ -168,7 +185,7 @@ class Folder:
             raise ValueError(f"{target} {why}. Move it away, or choose another output folder.")
 
     def _stamps(self, name: str) -> dict[str, str]:
-        return self._records[name].stamps if name in self._records else {}
+        return self.records[name].stamps if name in self.records else {}
 
 
 def _is(path: Path, known: str | None) -> bool:

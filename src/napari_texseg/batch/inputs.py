@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from napari_texseg.io import strokes_file
 from napari_texseg.io.images import SUFFIXES, is_zarr
 
 NOT_LABELS = ("probabilities", "overlay")
@@ -14,7 +15,9 @@ NOT_IMAGES = ("labels", "strokes", "truth", *NOT_LABELS)
 _ROLES = re.compile(r"([._ -](image|labels?|strokes|truth|mask|gt))*$")
 
 
-def find_images(paths: Iterable[Path], skip: Collection[str] = NOT_IMAGES) -> list[Path]:
+def find_images(
+    paths: Iterable[Path], skip: Collection[str] = NOT_IMAGES, suffixes: Collection[str] = SUFFIXES
+) -> list[Path]:
     """Each file once, and each folder's images in natural order, less the kinds to `skip`.
 
     A folder without images stays in the list, so that it is reported like any unreadable file.
@@ -24,7 +27,7 @@ def find_images(paths: Iterable[Path], skip: Collection[str] = NOT_IMAGES) -> li
         images = [
             child
             for child in (path.iterdir() if _is_folder(path) else ())
-            if child.suffix.lower() in SUFFIXES
+            if child.suffix.lower() in suffixes
             and not child.name.startswith(".")
             and Path(stem_of(child)).suffix[1:].lower() not in skip
         ]
@@ -42,8 +45,8 @@ def paired(
 ) -> dict[Path, Path]:
     """Each image's label file: in order if files are `given`, and by name if a folder is.
 
-    A name may end in a word such as `_labels`; of several, the one with `role` is taken. Images
-    that a folder has nothing for are left out.
+    For `a.png` that is `a.png.texstrokes`, `a_labels.png`, `a.tif` or the like; of several, the
+    one that ends in `role`. Images that a folder has nothing for are left out.
     """
     if not any(map(_is_folder, given)):
         if len(given) != len(images):
@@ -53,11 +56,12 @@ def paired(
             )
         return dict(zip(images, given, strict=True))
     by_subject = collections.defaultdict(list)
-    for file in find_images(given, skip=NOT_LABELS):
+    for file in find_images(given, NOT_LABELS, (*SUFFIXES, strokes_file.SUFFIX)):
         by_subject[_parts(file)[0]].append(file)
     pairs: dict[Path, Path] = {}
     for image in images:
-        found = [file for file in by_subject[_parts(image)[0]] if _may_label(file, image)]
+        named = by_subject[image.name.casefold()] + by_subject[_parts(image)[0]]
+        found = [file for file in named if _may_label(file, image)]
         found = [file for file in found if _parts(file)[1].endswith(role)] or found
         if len(found) > 1:
             raise ValueError(
@@ -97,6 +101,7 @@ def _may_label(file: Path, image: Path) -> bool:
 def _parts(path: Path) -> tuple[str, str]:
     """What a file is of, and the words after that which say what it is."""
     stem = stem_of(path).casefold()
+    stem += ".strokes" * (path.suffix.lower() == strokes_file.SUFFIX)
     subject = _ROLES.sub("", stem)
     return subject, stem[len(subject) :]
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from napari_texseg.batch.folder import Folder, stamp
 from napari_texseg.batch.inputs import without
 from napari_texseg.batch.labelling import Labelling, file_names
-from napari_texseg.batch.options import Afresh, Options
+from napari_texseg.batch.options import Afresh, Options, read_strokes
 from napari_texseg.batch.results import Advanced, Result, Started, table
 from napari_texseg.io.errors import sentence
 from napari_texseg.io.images import read_image, read_labels
@@ -85,8 +85,9 @@ class _Batch:
             warnings.simplefilter("always", UserWarning)
             image = read_image(path)
             source = options.source(image)
-            drawn = read_labels(drawn) if isinstance(drawn, Path) else drawn
-            if drawn is not None and not isinstance(drawn, Strokes):
+            if isinstance(drawn, Path):
+                drawn = read_strokes(drawn, source)
+            elif drawn is not None and not isinstance(drawn, Strokes):
                 drawn = Strokes.of(drawn, source.shape)
             labelling = Labelling(image, source, drawn, self.model, options)
         files = file_names(name, source.shape, len(labelling.classes), options)
@@ -95,7 +96,8 @@ class _Batch:
         unfinished = {kind: scratch / file for kind, file in files.items()}
         result = yield from labelling.write(path, unfinished, self.client)
         told = dict.fromkeys(str(note.message) for note in notes if note.category is UserWarning)
-        return folder.publish(name, image_stamp, recipe, result.but(notes=[*told]))
+        empty = [] if result.shares else ["Every pixel is masked, NaN or infinite."]
+        return folder.publish(name, image_stamp, recipe, result.but(notes=[*told, *empty]))
 
 
 def _recipe(model: Trained | Afresh, options: Options) -> str:

@@ -55,7 +55,10 @@ def _connected(address: str | None) -> contextlib.AbstractContextManager[Any]:
         from distributed import Client
     except ImportError as error:
         raise ValueError('A cluster needs `pip install "napari-texseg[cluster]"`.') from error
-    return Client(address, set_as_default=False)
+    client = Client(address, set_as_default=False)
+    if not client.nthreads():
+        say(f"Note: the scheduler at {address} has no workers yet, so the batch waits for some.")
+    return client
 
 
 def _shown(events: Iterator[Started | Advanced | Result]) -> Iterator[Result]:

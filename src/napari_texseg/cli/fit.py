@@ -10,6 +10,7 @@ from napari_texseg.cli.messages import about, plainly, say
 
 
 def fit(
+    context: typer.Context,
     inputs: p.Images,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write (.texseg).")
@@ -31,28 +32,24 @@ def fit(
     unit: p.Unit = None,
     mask: p.Mask = None,
 ) -> None:
-    """Train a model on images and their strokes, or on one image without any."""
+    """Train a model on images and their strokes.
+
+    Without --labels, it finds the classes of one image.
+    """
     with plainly():
         from napari_texseg.api.segmentation import fit_sources
         from napari_texseg.batch.inputs import find_images, paired, without
-        from napari_texseg.batch.options import FileReading
+        from napari_texseg.batch.options import FileReading, read_strokes
         from napari_texseg.cli.methods import changed, method_of
-        from napari_texseg.io.images import read_image, read_labels
+        from napari_texseg.io.images import read_image
         from napari_texseg.io.model_file import read_model, write_model
         from napari_texseg.pipeline.cache import Cache
-        from napari_texseg.pipeline.strokes import Strokes
 
         _check_output(output, base)
         if base and (method != "default" or changes or iterations is not None):
             raise ValueError("A model that is trained further keeps its method and settings.")
         chosen, named = changed(method_of(method), changes, iterations), _named(names or [])
-        reading = FileReading(
-            channel_axis=channel_axis,
-            spatial_dims=spatial_dims,
-            spacing=spacing,
-            unit=unit,
-            mask=mask,
-        )
+        reading = FileReading(**{name: context.params[name] for name in FileReading.model_fields})
         images, cache = without(find_images(inputs), [mask]), Cache()
         partners = paired(images, labels) if labels else {}
         sources, strokes = [], []
@@ -63,7 +60,7 @@ def fit(
             with about(image):
                 sources.append(reading.source(read_image(image), cache))
                 if labels:
-                    strokes.append(Strokes.of(read_labels(partners[image]), sources[-1].shape))
+                    strokes.append(read_strokes(partners[image], sources[-1]))
         known = read_model(base) if base else None
         model = fit_sources(sources, strokes or None, chosen, n_classes, known)
         if unknown := named.keys() - set(model.classes):
@@ -74,7 +71,7 @@ def fit(
 
 
 def _named(names: list[str]) -> dict[int, str]:
-    pairs = [name.partition("=")[::2] for name in names]
+    pairs = [[part.strip() for part in name.partition("=")[::2]] for name in names]
     if not all(label.isdecimal() and name for label, name in pairs):
         raise ValueError("Name a class by its id, as in --name 1=Gland.")
     return {int(label): name for label, name in pairs}

@@ -61,7 +61,10 @@ def segment(
     tile: p.Tile = None,
     scheduler: p.Scheduler = None,
 ) -> None:
-    """Label each image by itself: from its strokes, or by finding its classes."""
+    """Label each image by itself, without a model.
+
+    Its classes come from its strokes, or are found.
+    """
     with plainly():
         from napari_texseg.batch.options import Afresh
         from napari_texseg.cli.batch import run_batch

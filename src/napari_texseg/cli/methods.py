@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import pydantic
 
 from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.presets import METHODS, as_method
-from napari_texseg.stages.settings import Settings
+from napari_texseg.stages.settings import Member, Settings
 
 
 def method_of(name: str) -> Method:
@@ -44,12 +44,23 @@ def listing(settings: Settings, prefix: str = "") -> Iterator[tuple[str, str, st
         value, key = getattr(settings, name), prefix + name
         parts = value if isinstance(value, tuple) else (value,)
         stages = [part for part in parts if isinstance(part, Settings)]
-        if name != "kind":
+        if field.repr and name != "kind":  # learned values are no choices
             kinds = ",".join(getattr(stage, "kind", "") for stage in stages)
             shown = kinds or json.dumps(plain[name], separators=(",", ":"))
-            yield key, shown, field.description or ""
+            choices = ", ".join(_choices(field.annotation))
+            yield key, shown, (field.description or "") + (choices and f" Choose from: {choices}.")
         for at, stage in enumerate(stages):
             yield from listing(stage, f"{key}.{at}." if len(stages) > 1 else f"{key}.")
+
+
+def _choices(annotation: Any) -> list[str]:
+    """A family's members, or the words that a field allows."""
+    if get_origin(annotation) is Literal:
+        return list(map(str, get_args(annotation)))
+    if get_origin(annotation):
+        return [choice for part in get_args(annotation) for choice in _choices(part)]
+    family = isinstance(annotation, type) and issubclass(annotation, Member)
+    return list(annotation.members()) if family else []
 
 
 def _assign(tree: Any, path: list[str], value: Any, key: str) -> None:
@@ -64,6 +75,8 @@ def _assign(tree: Any, path: list[str], value: Any, key: str) -> None:
     place = known[name]
     if rest:
         _assign(tree[place], rest, value, key)
+    elif value is None and key == "reducers":
+        tree[place] = []
     elif isinstance(value, str) and (key in Method.model_fields or isinstance(tree[place], dict)):
         stages = [{"kind": kind} for kind in value.split(",") if kind]
         tree[place] = stages if isinstance(tree[place], list) else {"kind": value}

@@ -1,30 +1,20 @@
 """The parameters that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, BadParameter, Option
-
-
-def _numbers(text: str) -> float | tuple[float, ...]:
-    try:
-        numbers = tuple(map(float, text.split(",")))
-    except ValueError as error:
-        raise BadParameter("give one number, or several with commas, as in 2,0.5,0.5") from error
-    if len(numbers) == 2 and numbers[0] == 0:
-        raise BadParameter("write decimals with a point, as in 0.5")
-    return numbers[0] if len(numbers) == 1 else numbers
-
+from typer import Argument, Option
 
 Images = Annotated[
     list[Path],
-    Argument(metavar="INPUT...", help="PNG, JPEG, TIFF or OME-Zarr images, or folders of them."),
+    Argument(metavar="INPUT", help="PNG, JPEG, TIFF or OME-Zarr images, or folders of them."),
 ]
 Labels = Annotated[
     list[Path] | None,
     Option(
         "--labels",
         "-l",
+        metavar="PATH",
         help="Strokes, with 0 where nothing is painted: a label image for each input, in order, "
         "or a folder of them named after the inputs.",
     ),
@@ -56,8 +46,13 @@ NClasses = Annotated[int | None, Option(help="How many classes to find, if there
 ChannelAxis = Annotated[int | None, Option(help="The axis of the channels, if the file lacks it.")]
 SpatialDims = Annotated[int | None, Option(help="2 takes a stack plane by plane; 3, as a volume.")]
 Spacing = Annotated[
-    Any,
-    Option(parser=_numbers, metavar="[Z,][Y,]X", help="The pixel size, in place of the files'."),
+    str | None,
+    Option(
+        "--spacing",
+        "--pixel-size",
+        metavar="SIZE",
+        help="The pixel size in place of the files', as in 0.5um, or 2x0.5x0.5um for z, y and x.",
+    ),
 ]
 Unit = Annotated[str | None, Option(help="The unit of the spacing, such as um.")]
 Mask = Annotated[Path | None, Option(help="An image that is 0 where every input is left out.")]

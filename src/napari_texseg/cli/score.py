@@ -11,19 +11,21 @@ from napari_texseg.cli.messages import plainly, say
 
 def score(
     results: Annotated[
-        list[Path], typer.Argument(metavar="LABELS...", help="Label images, or folders of them.")
+        list[Path], typer.Argument(metavar="LABELS", help="Label images, or folders of them.")
     ],
     truth: Annotated[
         list[Path],
         typer.Option(
             "--truth",
             "-t",
+            metavar="PATH",
             help="The right labels, with 0 where they are not known: a file for each result, in "
             "order, or a folder of them named after the results.",
         ),
     ],
     strokes: Annotated[
-        list[Path] | None, typer.Option(help="Leave out the pixels that were trained on.")
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Leave out the pixels that were trained on."),
     ] = None,
     match: Annotated[
         bool, typer.Option("--match", help="First match clusters to classes, one to one.")
@@ -32,7 +34,10 @@ def score(
         Path | None, typer.Option("--output", "-o", help="Write the scores to a new CSV file.")
     ] = None,
 ) -> None:
-    """Compare labels with the truth: the share of wrong pixels, and intersection over union."""
+    """Compare labels with the truth.
+
+    It gives the share of wrong pixels, and each class's intersection over union.
+    """
     with plainly():
         from napari_texseg.batch.inputs import NOT_LABELS, find_images, paired
         from napari_texseg.batch.scoring import Score
