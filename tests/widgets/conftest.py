@@ -12,6 +12,8 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from napari_texseg.viewer.outputs import mark_of
+
 COMPILING = 240_000  # milliseconds: a first run compiles its kernels
 
 
@@ -64,3 +66,11 @@ def untipped():
         ]
 
     return lacking
+
+
+@pytest.fixture
+def output(viewer):
+    """`output("classes")` is the topmost result layer of that role, if there is one."""
+    return lambda role: next(
+        (layer for layer in list(viewer.layers)[::-1] if mark_of(layer).get("role") == role), None
+    )

@@ -2,6 +2,7 @@ import threading
 import warnings
 
 import pytest
+from qtpy.QtWidgets import QPushButton
 
 from napari_texseg.viewer.reports import Progress
 from napari_texseg.widgets.dock import Dock
@@ -81,3 +82,23 @@ def test_closing_a_dock_stops_its_work(viewer, open_dock, qtbot):
     qtbot.waitUntil(started.is_set)
     viewer.window.remove_dock_widget(dock)
     qtbot.waitUntil(ended.is_set)
+
+
+def test_slow_work_shows_its_progress_and_can_be_cancelled(task, qtbot, settle):
+    started, ended = threading.Event(), threading.Event()
+    cancel = task.findChild(QPushButton)
+    task.start(endless(started, ended), text="Counting…")
+    assert cancel.isHidden()
+    qtbot.waitUntil(lambda: task.message == "Counting…", timeout=60_000)
+    assert not cancel.isHidden()
+    cancel.click()
+    assert cancel.isHidden()
+    assert settle(task) == "Cancelled."
+
+
+def test_a_result_that_cannot_be_shown_ends_the_work(task, settle):
+    def refuse(_):
+        raise ValueError("Choose another.")
+
+    task.start(endless(threading.Event(), threading.Event()), yielded=refuse)
+    assert settle(task) == "Choose another."

@@ -31,7 +31,7 @@ _HELD = 3  # sets of probabilities: the first, the last and the present
 REFINED, MISCLASSIFIED, REFINED_PROBABILITIES = "refined", "misclassified", "refined probabilities"
 
 Histograms = dict[str, tuple[np.ndarray, np.ndarray]]
-"""For each of ICM's terms, the share of the values in each bin, and the bins' edges."""
+"""For each of ICM's terms, the count in each bin, and the bins' edges."""
 
 
 @dataclass(frozen=True)
@@ -184,11 +184,8 @@ def _on_probabilities(plan: Plan, values: np.ndarray, labels: np.ndarray | None)
 
 
 def _histograms(costs: Block, solver: ICM) -> Histograms:
-    found = {}
-    for name, values in energy_terms(costs, solver)._asdict().items():
-        counts, edges = np.histogram(values, _BINS, (values.min(), values.max() + 1e-3))
-        found[name] = counts / values.size, edges
-    return found
+    terms = energy_terms(costs, solver)._asdict()
+    return {name: np.histogram(values.astype(float), _BINS) for name, values in terms.items()}
 
 
 def _checksum(array: Any) -> object:

@@ -8,10 +8,10 @@ from napari_texseg.widgets.plots import Plot
 
 _MEASURES = {
     "error": ("Wrong", "{:.2f}%", "The share of the truth's pixels that have another class."),
-    "changed": ("Changed", "{:,}", "Pixels whose class differs from the last iteration's."),
+    "changed": ("Changed pixels", "{:,}", "Pixels whose class differs from the last iteration's."),
     "energy": ("Energy", "{:,.0f}", "What the solver is lowering."),
     "change": (
-        "Step",
+        "Change",
         "{:.3g}",
         "How far a pixel's probabilities are from the last iteration's. It should fall.",
     ),
@@ -27,7 +27,7 @@ _MEASURES = {
     ),
 }
 _DIFFERENCES = ("changed", "change")  # which the first iteration lacks
-_TERMS = {"data": "Terms, unscaled", "scaled": "Terms, scaled"}
+_TERMS = {"data": "Data and neighbours", "scaled": "The same, scaled"}
 
 
 class Curves(QWidget):
@@ -35,7 +35,10 @@ class Curves(QWidget):
 
     def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
-        terms = "How the data term and the neighbour term are spread at the start."
+        terms = (
+            "ICM's data term (orange) and neighbour term (blue) at the start, over all pixels and "
+            "classes. The height is the count's logarithm."
+        )
         self.plots = {name: Plot(viewer, "", tip) for name, (*_, tip) in _MEASURES.items()}
         self.plots |= {name: Plot(viewer, title, terms) for name, title in _TERMS.items()}
         layout = self._layout = QGridLayout(self)
@@ -67,8 +70,8 @@ class Curves(QWidget):
                 plot.setVisible(bool(frame.histograms))
                 plot.clear()
                 if frame.histograms:
-                    plot.histogram(*frame.histograms[name], 1, "data")
-                    plot.histogram(*frame.histograms["neighbour"], 2, "neighbours")
+                    plot.histogram(*frame.histograms[name], 1)
+                    plot.histogram(*frame.histograms["neighbour"], 2)
             self._arrange()
 
     def _arrange(self) -> None:

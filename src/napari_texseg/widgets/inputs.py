@@ -24,6 +24,7 @@ from napari_texseg.viewer.outputs import mark_of
 from napari_texseg.viewer.results import legend, placement_for
 from napari_texseg.viewer.segment import brush
 from napari_texseg.viewer.segment.classes import Classes
+from napari_texseg.viewer.segment.subjects import is_strokes
 from napari_texseg.widgets.dock import Dock
 from napari_texseg.widgets.forms import folded, form_layout, narrow
 from napari_texseg.widgets.layer_box import LayerBox, Test, users_own
@@ -44,10 +45,6 @@ def row(*widgets: QWidget) -> QWidget:
 
 def is_truth(layer: Layer) -> bool:
     return users_own(layer) and "truth" in layer.name.lower()
-
-
-def is_strokes(layer: Layer) -> bool:
-    return users_own(layer) and not is_truth(layer) and "mask" not in layer.name.lower()
 
 
 class AxesBox(QComboBox):
@@ -229,6 +226,8 @@ class StrokesInput(QObject):
         classes = self._classes(layer, label)
         classes.write(layer)
         brush.take_in_hand(self._viewer, layer, label, classes.colour(label))
+        if isinstance(layer, Shapes):
+            layer.refresh_text()
 
 
 def class_box() -> QSpinBox:

@@ -22,7 +22,6 @@ class Plot(pg.PlotWidget):
         theme = get_theme(viewer.theme)
         super().__init__(background=theme.background.as_hex(), enableMenu=False)
         self._ink = theme.text.as_hex()
-        self.addLegend(offset=(-1, 1), labelTextColor=self._ink, labelTextSize="7pt", verSpacing=-8)
         self.setToolTip(tooltip)
         self.setFixedHeight(height)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -44,18 +43,18 @@ class Plot(pg.PlotWidget):
         for side, text in (("bottom", x), ("left", y)):
             self.setLabel(side, html.escape(text) or None, color=self._ink)
 
-    def line(self, x: Values, y: Values, number: int = 1, name: str | None = None) -> None:
+    def line(self, x: Values, y: Values, number: int = 1) -> None:
         colour = class_colour(number)
         dots = {"symbol": "o", "symbolSize": 4, "symbolPen": None, "symbolBrush": colour}
-        self.plot(x, y, pen=pg.mkPen(colour, width=2), name=name, **dots if len(x) < 32 else {})
+        self.plot(x, y, pen=pg.mkPen(colour, width=2), **dots if len(x) < 32 else {})
 
     def points(self, x: Values, y: Values, colour: str) -> None:
         self.addItem(pg.ScatterPlotItem(x, y, pen=None, brush=_faded(colour), size=4))
 
-    def histogram(self, shares: Values, edges: Values, number: int, name: str) -> None:
+    def histogram(self, counts: Values, edges: Values, number: int) -> None:
         colour = class_colour(number)
         filled = {"stepMode": "center", "fillLevel": 0, "brush": _faded(colour)}
-        self.plot(edges, shares, pen=colour, name=name, **filled)
+        self.plot(edges, np.log10(np.add(counts, 1)), pen=colour, **filled)
 
     def mark(self, x: float) -> None:
         self.addItem(pg.InfiniteLine(x, pen=_faded(self._ink)))

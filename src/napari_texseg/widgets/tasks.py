@@ -183,5 +183,6 @@ class Task(QWidget):
 
     def _on_cancel(self) -> None:
         self.cancel()
+        self._show(Progress(""))
         self.say("Cancelled.")
         self.cancelled.emit()

@@ -93,6 +93,16 @@ def stored_labels(result: Result, shape: tuple[int, ...]) -> Generator[None, Non
     return [labels, *read_image(path).levels]
 
 
+def check_names(model: Trained, classes: Classes) -> None:
+    """Strokes can train a model further only if their ids mean the same."""
+    for label, name in model.names.items():
+        if classes.names.get(label, name) != name:
+            raise ValueError(
+                f'Class {label} is "{name}" in the model, but "{classes.name(label)}" in the '
+                "strokes. Rename it if they are the same, or else start from the strokes alone."
+            )
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A model, as it is or trained further, or a method; and the strokes files to learn from."""

@@ -141,6 +141,8 @@ class Batch(Dock):
                 self.painter.task.cancel()
                 self.painter.close_sheet()
                 self.painter.classes = Classes()
+                if self._folder:  # another folder's images may have the same names
+                    self.strokes.value = None
                 self._folder, self._retrained = folder, None
                 self.table.fill([])
             listing = work.survey(folder, self._strokes, self._output)
@@ -160,12 +162,14 @@ class Batch(Dock):
         if not self.table.images:
             raise ValueError(_FIRST)
         self.painter.save()
-        start = self.start.value
-        if isinstance(start, Trained):
-            self.painter.adopt(Classes(dict(start.names), dict(start.colours)))
         files = {image: work.strokes_path(self._strokes, image) for image in self.table.images}
-        painted = {image: at for image, at in files.items() if self.start.learning and at.exists()}
-        return work.Recipe(start, painted, self.options.value, copy.deepcopy(self.painter.classes))
+        painted = {image: file for image, file in files.items() if file.exists()}
+        start, learned = self.start.value, painted if self.start.learning else {}
+        if isinstance(start, Trained):
+            if learned:
+                work.check_names(start, self.painter.classes)
+            self.painter.adopt(Classes(dict(start.names), dict(start.colours)), not painted)
+        return work.Recipe(start, learned, self.options.value, copy.deepcopy(self.painter.classes))
 
     def _ask_to_save(self) -> None:
         suggested = str(self._listed() / f"model{SUFFIX}")
@@ -220,10 +224,10 @@ class Batch(Dock):
         results, classes = list(self.results.values()), Classes(dict(model.names))
         lines = [
             f"{classes.name(label)}: {share:.1%}"
-            + ("" if low is None else f" (95% confidence: {low:.1%} to {high:.1%})")
+            + ("" if low is None else f" ({low:.1%} to {high:.1%})")
             for label, (share, low, high, _) in mean_shares(results).items()
         ]
-        self.summary.setText("\n".join(lines))
+        self.summary.setText("\n".join(["Mean share (95% confidence)", *lines] if lines else []))
         self.summary.show()
         self.table.rank()
         failed, unlike = sum(bool(at.error) for at in results), sum(at.unlike for at in results)

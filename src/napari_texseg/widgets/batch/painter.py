@@ -34,6 +34,7 @@ class Painter(QWidget):
         self.sheet: Sheet | None = None
         self.classes = Classes()
         self._opening: Path | None = None
+        self._shown_name = ""
         self.label = class_box()
         self.name = QLineEdit(placeholderText="name", toolTip="The class's name, for the table.")
         self.mark = dock.button("Mark", "Paint this class on the open image.", self._mark)
@@ -85,10 +86,11 @@ class Painter(QWidget):
         self._opening = None
         self.task.start(labels, show, text=f"Labelling {sheet.path.name}…")
 
-    def adopt(self, classes: Classes) -> None:
-        """Take the names and colours that the folder's classes lack."""
-        self.classes.names = classes.names | self.classes.names
-        self.classes.colours = classes.colours | self.classes.colours
+    def adopt(self, classes: Classes, outright: bool = False) -> None:
+        """Take these names and colours, or only those that the folder's classes lack."""
+        own = Classes() if outright else self.classes
+        self.classes.names = classes.names | own.names
+        self.classes.colours = classes.colours | own.colours
         if self.sheet:
             self.classes.write(self.sheet.strokes)
         self._show_name()
@@ -97,6 +99,8 @@ class Painter(QWidget):
         self._timer.stop()
         if sheet := self.sheet:
             sheet.save()
+            if not self.name.hasFocus():
+                self._show_name()  # Segment may have named the class
             self.saved.emit(sheet.path, sheet.file.exists())
 
     def close_sheet(self) -> None:
@@ -116,7 +120,8 @@ class Painter(QWidget):
         brush.take_in_hand(self._viewer, layer, label, self.classes.colour(label))
 
     def _show_name(self) -> None:
-        self.name.setText(self.classes.names.get(self.label.value(), ""))
+        self._shown_name = self.classes.names.get(self.label.value(), "")
+        self.name.setText(self._shown_name)
 
     def _on_label(self) -> None:
         self._show_name()
@@ -129,6 +134,9 @@ class Painter(QWidget):
 
     def _on_name(self) -> None:
         label, name = self.label.value(), self.name.text().strip()
+        if name == self._shown_name:
+            return
+        self._shown_name = name
         self.classes.names.pop(label, None)
         self.classes.names |= {label: name} if name else {}
         if self.sheet:
