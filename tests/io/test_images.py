@@ -10,7 +10,9 @@ import zarr
 
 from napari_texseg.io import tiff
 from napari_texseg.io.image_file import Axis
-from napari_texseg.io.images import read_image, read_labels, write_labels
+from napari_texseg.io.images import read_image, read_labels, read_mask, write_labels
+from napari_texseg.pipeline.places import Window
+from napari_texseg.pipeline.source import Source
 from tests.scenes import grain
 
 GREY = grain((40, 50), 1)
@@ -77,6 +79,7 @@ def test_jpeg(tmp_path, mode):
 LABELS = {
     "palette": palette_png,
     "palette tiff": tif(IDS, colormap=PALETTE),
+    "transparent tiff": tif(np.dstack([np.where(IDS, IDS, 9)] * 3 + [IDS]).astype(np.uint8)),
     "equal channels": png(np.dstack([IDS] * 3)),
     "transparent": png(np.dstack([np.where(IDS, IDS, 255), 255 * (IDS > 0)]).astype(np.uint8)),
 }
@@ -86,6 +89,27 @@ LABELS = {
 def test_a_label_image_gives_its_ids(tmp_path, kind):
     LABELS[kind](tmp_path / "labels")
     np.testing.assert_array_equal(read_labels(tmp_path / "labels"), IDS)
+
+
+def white_first(path):
+    picture = PIL.Image.fromarray((IDS == 0).astype(np.uint8))
+    picture.putpalette([255, 255, 255, 0, 0, 0])
+    picture.save(path, "PNG")
+
+
+MASKS = LABELS | {
+    "white first": white_first,
+    "one bit": tif(IDS > 0),
+    "axes of one": tif(IDS[None, None]),
+    "nan": tif(np.where(IDS, 1, np.nan)),
+}
+
+
+@pytest.mark.parametrize("kind", MASKS)
+def test_a_mask_leaves_out_what_is_black_or_blank(tmp_path, kind):
+    MASKS[kind](tmp_path / "mask")
+    source = Source.of(GREY, mask=read_mask(tmp_path / "mask"))
+    np.testing.assert_array_equal(source.read(0, Window.whole(source.extent)).valid[0], IDS > 0)
 
 
 def test_labels_in_colour_or_jpeg_are_refused(tmp_path):
@@ -132,6 +156,24 @@ def test_a_time_series_is_planes_and_a_plain_stack_is_a_volume(tmp_path):
     assert plain.source().spatial_dims == 3
     assert plain.source(spatial_dims=2).leading == (5,)
     assert plain.source(channel_axis=0).shape == (40, 50)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_planes_appended_one_by_one_are_a_stack(tmp_path, monkeypatch, large):
+    if large:
+        monkeypatch.setattr(tiff, "LARGE_BYTES", 100)
+    for plane in STACK[0, :, 0]:
+        tifffile.imwrite(tmp_path / "a.tif", plane, append=True)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").data[1:], STACK[0, 1:, 0])
+
+
+def test_a_thumbnail_is_passed_over_and_a_second_image_is_mentioned(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", COLOUR[::7, ::7], subfiletype=1, metadata=None)
+    tifffile.imwrite(tmp_path / "a.tif", GREY, append=True, metadata=None)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").data, GREY)
+    tifffile.imwrite(tmp_path / "a.tif", GREY[3:], append=True, metadata=None)
+    with pytest.warns(UserWarning, match="holds 2 images"):
+        read_image(tmp_path / "a.tif")
 
 
 def test_a_microscope_may_calibrate_by_the_resolution_tags(tmp_path):

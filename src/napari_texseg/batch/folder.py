@@ -15,7 +15,7 @@ from pathlib import Path
 
 import locket
 
-from napari_texseg.batch.inputs import stem_of
+from napari_texseg.batch.inputs import real, stem_of
 from napari_texseg.batch.results import Result
 from napari_texseg.io.images import is_zarr
 from napari_texseg.io.tables import write_csv
@@ -47,7 +47,7 @@ class Record(Settings, frozen=True):
 
 def earlier_results(output: Path) -> list[Result]:
     """What batches have left in a folder, with full paths. Nothing is locked or written."""
-    folder = Folder(output.resolve(), ())
+    folder = Folder(real(output), ())
     results = (folder.kept(record).but(path=record.image) for record in folder.records.values())
     return [result for result in results if "labels" in result.outputs]
 
@@ -58,7 +58,7 @@ class Folder:
     def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
         self.path, self._own = path, path / ".texseg"
         self._scratch, self._table_stamp = self._own / "unfinished", self._own / "table"
-        self._inputs = {given.resolve() for given in inputs}
+        self._inputs = {real(given) for given in inputs}
         self.records: dict[str, Record] = {}
         for file in sorted(self._own.glob("*.json")):
             with contextlib.suppress(ValueError):  # then its outputs are not ours
@@ -67,14 +67,14 @@ class Folder:
     @classmethod
     @contextlib.contextmanager
     def claimed(cls, path: Path, inputs: Iterable[Path]) -> Iterator["Folder"]:
-        if path.is_file() or any(map(is_zarr, (path.resolve(), *path.resolve().parents))):
+        if path.is_file() or any(map(is_zarr, (real(path), *real(path).parents))):
             raise ValueError(
                 f"{path} is a file, or part of an image. Name a folder for the outputs."
             )
         (path / ".texseg").mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as stack:
             try:
-                stack.enter_context(locket.lock_file(path.resolve() / ".texseg/lock", timeout=0))
+                stack.enter_context(locket.lock_file(real(path) / ".texseg/lock", timeout=0))
             except locket.LockError as error:
                 raise ValueError(
                     f"Another batch is writing to {path}. Wait for it, or choose another folder."
@@ -86,15 +86,15 @@ class Folder:
 
     def without_outputs(self, paths: Sequence[Path]) -> list[Path]:
         """A pattern such as *.tif also matches what an earlier run left beside the images."""
-        here = self.path.resolve()
+        here = real(self.path)
         written = {here / name for record in self.records.values() for name in record.stamps}
-        return [path for path in paths if path.resolve() not in written]
+        return [path for path in paths if real(path) not in written]
 
     def names(self, images: Sequence[Path]) -> dict[Path, str]:
         """A stem for each image's outputs: its last one, or the shortest that is its alone."""
         known = {record.image: name for name, record in self.records.items()}
         taken = {name.casefold(): record for name, record in self.records.items()}
-        choices = {image: _stems(image.resolve(), stem_of(image)) for image in images}
+        choices = {image: _stems(real(image), stem_of(image)) for image in images}
         uses = collections.Counter(s.casefold() for stems in choices.values() for s in set(stems))
 
         def free(stem: str, image: Path) -> bool:
@@ -102,7 +102,7 @@ class Folder:
             return uses[stem.casefold()] == 1 and (record is None or _moved(record, image))
 
         return {
-            image: known.get(image.resolve())
+            image: known.get(real(image))
             or next((stem for stem in stems if free(stem, image)), stems[-1])
             for image, stems in choices.items()
         }
@@ -142,11 +142,11 @@ class Folder:
         self.check(name, stamps)
         self._drop_table()
         for file, old in self._stamps(name).items():
-            if _is(self.path / file, old) and (self.path / file).resolve() not in self._inputs:
+            if _is(self.path / file, old) and real(self.path / file) not in self._inputs:
                 (self.path / file).rename(self._scratch / f"old {file}")
         outputs = {kind: self.path / file.name for kind, file in result.outputs.items()}
         record = Record(
-            image=result.path.resolve(),
+            image=real(result.path),
             image_stamp=image_stamp,
             recipe=recipe,
             stamps=stamps,
@@ -178,7 +178,7 @@ class Folder:
         self._check(self.path / TABLE, known)
 
     def _check(self, target: Path, known: str | None) -> None:
-        if target.resolve() in self._inputs:
+        if real(target) in self._inputs:
             raise ValueError(f"{target} is an input, so it stays. Choose another output folder.")
         if os.path.lexists(target) and not _is(target, known):
             why = "has changed since texseg wrote it" if known else "was not written by a batch"

@@ -1,6 +1,7 @@
 """Which files a batch takes, and which label file goes with which image."""
 
 import collections
+import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -32,8 +33,13 @@ def find_images(
             and Path(stem_of(child)).suffix[1:].lower() not in skip
         ]
         for image in sorted(images, key=_natural) or [path]:
-            found.setdefault(image.resolve(), image)
+            found.setdefault(real(image), image)
     return list(found.values())
+
+
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, it leaves a loop of links to fail when it is read."""
+    return Path(os.path.realpath(path))
 
 
 def stem_of(path: Path) -> str:
@@ -70,8 +76,8 @@ def paired(
         if found:
             pairs[image] = found[0]
     # Where images and labels share a folder, the labels were listed as images too.
-    partners = {partner.resolve() for partner in pairs.values()}
-    pairs = {image: partner for image, partner in pairs.items() if image.resolve() not in partners}
+    partners = {real(partner) for partner in pairs.values()}
+    pairs = {image: partner for image, partner in pairs.items() if real(image) not in partners}
     for partner, uses in collections.Counter(pairs.values()).items():
         if uses > 1:
             raise ValueError(f"{partner} could belong to {uses} images. Name the files in order.")
@@ -82,8 +88,8 @@ def paired(
 
 def without(images: Sequence[Path], others: Iterable[Path | None]) -> list[Path]:
     """The images, less a mask or label files that were swept up with them."""
-    known = {other.resolve() for other in others if other}
-    return [image for image in images if image.resolve() not in known] or list(images)
+    known = {real(other) for other in others if other}
+    return [image for image in images if real(image) not in known] or list(images)
 
 
 def _is_folder(path: Path) -> bool:
@@ -92,7 +98,7 @@ def _is_folder(path: Path) -> bool:
 
 def _may_label(file: Path, image: Path) -> bool:
     """Beside its image, a label file must say what it is."""
-    file, image, roles = file.resolve(), image.resolve(), _parts(file)[1]
+    file, image, roles = real(file), real(image), _parts(file)[1]
     if file == image or roles.endswith("image"):
         return False
     return bool(roles) or file.parent != image.parent

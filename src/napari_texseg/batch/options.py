@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from napari_texseg.io import strokes_file
 from napari_texseg.io.image_file import ImageFile
-from napari_texseg.io.images import read_labels
+from napari_texseg.io.images import read_labels, read_mask
 from napari_texseg.io.painted import painted_strokes
 from napari_texseg.io.units import parse_spacing, symbol
 from napari_texseg.pipeline.cache import Cache
@@ -54,7 +54,7 @@ class FileReading(Settings, frozen=True):
             spatial_dims=self.spatial_dims,
             spacing=self.spacing,
             unit=self.unit,
-            mask=self.mask and read_labels(self.mask),
+            mask=self.mask and read_mask(self.mask),
             cache=cache or Cache(_CACHE_BYTES),
         )
 

@@ -16,7 +16,7 @@ from napari_texseg.batch.labelling import Labelling, file_names
 from napari_texseg.batch.options import Afresh, Options, read_strokes
 from napari_texseg.batch.results import Advanced, Result, Started, table
 from napari_texseg.io.errors import sentence
-from napari_texseg.io.images import read_image, read_labels
+from napari_texseg.io.images import read_image, read_mask
 from napari_texseg.pipeline.source import Array
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.trained import Trained
@@ -43,7 +43,7 @@ def run(
     """
     images, options, strokes = list(images), options or Options(), strokes or {}
     if options.mask:
-        read_labels(options.mask)  # a bad mask is one error, not one for each image
+        read_mask(options.mask)  # a bad mask is one error, not one for each image
     others = [given for given in (options.mask, *strokes.values()) if isinstance(given, Path)]
     with Folder.claimed(output, [*images, *others]) as folder:
         batch, results = _Batch(folder, model, options, _recipe(model, options), client), []

@@ -55,7 +55,7 @@ Spacing = Annotated[
     ),
 ]
 Unit = Annotated[str | None, Option(help="The unit of the spacing, such as um.")]
-Mask = Annotated[Path | None, Option(help="An image that is 0 where every input is left out.")]
+Mask = Annotated[Path | None, Option(help="An image that is black where all inputs are left out.")]
 
 Probabilities = Annotated[bool, Option("--probabilities", help="Write the probabilities too.")]
 Overlay = Annotated[bool, Option("--overlay", help="Write a picture of the labels on the image.")]

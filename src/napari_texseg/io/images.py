@@ -26,17 +26,28 @@ def read_image(path: str | os.PathLike[str]) -> ImageFile:
 
 
 def read_labels(path: str | os.PathLike[str]) -> Array:
-    """The ids in a label image or a mask. A palette image gives its indices."""
+    """The ids in a label image. A palette image gives its indices."""
     image = _read(Path(path), labels=True)
     if not image.rgb:
         return image.data
-    colours = load(image.data)[..., :3]
+    pixels = load(image.data)
+    colours = pixels[..., :3] * pixels[..., 3:].all(axis=-1, keepdims=True)  # transparent is 0
     if (colours != colours[..., :1]).any():
         raise ValueError(
             f"{Path(path).name} is a colour picture, but labels are one number for each pixel. "
             "Save it as an indexed (palette) or grey image."
         )
     return colours[..., 0]
+
+
+def read_mask(path: str | os.PathLike[str]) -> Array:
+    """An array that is 0 where the picture is black or transparent."""
+    ids, image = read_labels(path), read_image(path)
+    if image.rgb:
+        lit = load(image.data)[..., :3].any(axis=-1)
+        if np.array_equal(lit, ids == 0) and lit.any():  # a palette that starts with white
+            return lit
+    return ids
 
 
 def write_labels(

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
+import zarr
 from PIL.ImageColor import getrgb
 
 from napari_texseg.io.image_file import LARGE_BYTES, Axis, ImageFile, plain_axes
@@ -27,16 +28,17 @@ _CLASSIC_BYTES = 2**32 - 2**25
 
 
 def read_tiff(path: Path, labels: bool) -> ImageFile:
-    """The first image of a file, at full resolution. As `labels`, a palette gives indices."""
-    with _undamaged(), tifffile.TiffFile(path) as tiff:
-        series = tiff.series[0]
+    """The largest image of a file. As `labels`, a palette gives indices."""
+    with _undamaged(), _opened(path) as tiff:
+        series = _largest(tiff)
         page = series.keyframe
         if None in series.pages:
             raise ValueError("some of its planes are in files that are missing")
-        if len(tiff.series) > 1 and not series.is_pyramidal:
+        count = sum(not other.keyframe.is_reduced for other in tiff.series)
+        if count > 1 and not series.is_pyramidal:
+            number = tiff.series.index(series) + 1
             warnings.warn(
-                f"{path.name} holds {len(tiff.series)} images. Only the first is read.",
-                stacklevel=2,
+                f"{path.name} holds {count} images. Only number {number} is read.", stacklevel=2
             )
         axes = _axes(series.axes, _ome_steps(tiff) if tiff.is_ome else _tagged_steps(tiff, page))
         rgb = series.axes[-1] == "S" and series.shape[-1] in (3, 4)
@@ -56,6 +58,23 @@ def read_tiff(path: Path, labels: bool) -> ImageFile:
         )
         data = stored if series.nbytes > LARGE_BYTES else series.asarray()
         return ImageFile.of(data, axes, rgb, levels)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[tifffile.TiffFile]:
+    with tifffile.TiffFile(path) as tiff:
+        shapes = [series.shape for series in tiff.series]
+        if not (tiff.is_shaped and len(shapes) > 1 and len(set(shapes)) == 1):
+            yield tiff
+            return
+    # Planes that were appended one at a time each claim to be an image, but they are a stack.
+    with tifffile.TiffFile(path, is_shaped=False) as tiff:
+        yield tiff
+
+
+def _largest(tiff: tifffile.TiffFile) -> tifffile.TiffPageSeries:
+    """A thumbnail or a slide's label may come first."""
+    return max(tiff.series, key=lambda series: series.size)
 
 
 @dataclass(frozen=True)
@@ -82,8 +101,8 @@ class _Stored:
 
     def __getitem__(self, index: Any) -> np.ndarray:
         if self.offset is None:
-            values = tifffile.imread(self.path, series=0, level=self.level, selection=index)
-            return np.asarray(values)
+            with _opened(self.path) as tiff, _largest(tiff).aszarr(level=self.level) as store:
+                return np.asarray(zarr.open_array(store, mode="r")[index])
         mapped = np.memmap(self.path, self.stored_dtype, "r", self.offset, self.shape)
         return np.array(mapped[index], self.dtype)
 

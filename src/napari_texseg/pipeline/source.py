@@ -1,5 +1,6 @@
 """An image as the user gave it, and how its axes are to be read. Pixels are read on demand."""
 
+import itertools
 import math
 import operator
 from dataclasses import dataclass, field, replace
@@ -131,10 +132,11 @@ class Source:
         """Where a window of a plane lies in `data`, and where in `mask`."""
         index, axis = self.index(plane, window), self.channel_axis
         sizes = () if self.mask is None else self.mask.shape
-        axes = zip(index[len(index) - len(sizes) :], sizes, strict=True)
+        axes = zip(index[::-1], sizes[::-1], strict=False)
+        in_mask = tuple(at if n > 1 else slice(0, 1) for at, n in axes)[::-1]
         return (
             index if axis is None else (*index[:axis], slice(0, self.channels), *index[axis:]),
-            tuple(at if n > 1 else slice(0, 1) for at, n in axes),
+            (slice(0, 1),) * (len(sizes) - len(index)) + in_mask,
         )
 
     def read(self, plane: int, window: Window) -> Pixels:
@@ -151,7 +153,7 @@ class Source:
             valid &= np.isfinite(values).all(axis=0)
         if self.mask is not None:
             kept = load(self.mask[in_mask])
-            valid &= kept.reshape(kept.shape[-self.spatial_dims :]) != 0
+            valid &= np.nan_to_num(kept.reshape(kept.shape[-self.spatial_dims :])) != 0
         return Pixels(values, valid)
 
 
@@ -191,7 +193,7 @@ def _checked_mask(mask: object, shape: tuple[int, ...]) -> Array | None:
     if mask is None:
         return None
     array = as_array(mask, "mask")
-    pairs = zip(array.shape[::-1], shape[::-1], strict=False)
-    if not 2 <= array.ndim <= len(shape) or any(own not in (1, other) for own, other in pairs):
+    pairs = itertools.zip_longest(array.shape[::-1], shape[::-1], fillvalue=1)
+    if array.ndim < 2 or any(own not in (1, other) for own, other in pairs):
         raise ValueError(f"The mask has shape {array.shape}, but the image has shape {shape}.")
     return array
