@@ -13,8 +13,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from magicgui import widgets
 from pydantic.fields import FieldInfo
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtGui import QIcon
+from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -44,7 +43,8 @@ def form_layout(parent: QWidget | None = None) -> QFormLayout:
 
 def folded(title: str, tooltip: str, content: QWidget) -> QCollapsible:
     """A section that starts closed."""
-    section = QCollapsible(f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon())
+    section = QCollapsible(f"▸ {title}")
+    section.toggleButton().setIconSize(QSize(0, 0))  # its own arrows ignore napari's theme
     section.toggled.connect(lambda shown: section.setText(f"{'▾' if shown else '▸'} {title}"))
     section.toggleButton().setToolTip(tooltip)
     section.layout().setContentsMargins(0, 0, 0, 0)
