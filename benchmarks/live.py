@@ -77,15 +77,14 @@ class Painter:
             return time.perf_counter()
 
     def answer(self):
-        """Seconds from a stroke to the new model's first labels in the layer, and to its last."""
-        layer, before, shown = self.session.display.layer("segmentation"), self.session.result, []
+        """Seconds from a stroke to the first reclassification in the layer, and to the last."""
+        layer, shown = self.session.display.layer("segmentation"), []
 
         def note():
-            if self.session.result is not before:
-                shown.append(time.perf_counter())
+            shown.append(time.perf_counter())
 
-        layer.events.set_data.connect(note, position="last")
         start = self.stroke()
+        layer.events.set_data.connect(note, position="last")
         wait(lambda: shown and self.session.settled)
         layer.events.set_data.disconnect(note)
         return shown[0] - start, shown[-1] - start

@@ -20,6 +20,13 @@ def test_a_drawn_window_is_that_part_of_the_labels(shape, seed):
     np.testing.assert_array_equal(drawn, indices[plane][window.slices])
 
 
+@given(st.sampled_from(["?", "u1", ">i2", "f4", "i8"]), st.sets(st.integers(0, 301 * 403 - 1)))
+def test_sparse_strokes_are_all_found(dtype, positions):
+    labels = np.zeros((301, 403), dtype)
+    labels.flat[list(positions)] = 1
+    assert Strokes.of(labels, labels.shape).positions.tolist() == sorted(positions)
+
+
 def test_labels_are_scanned_in_slabs(monkeypatch):
     labels = np.random.default_rng(0).integers(0, 3, (3, 5, 7, 4))
     monkeypatch.setattr(module, "_SLAB", 9)

@@ -13,6 +13,7 @@ from napari_texseg.pipeline.source import as_array, load
 from napari_texseg.stages.block import Bytes, Triple
 
 _SLAB = 2**24  # pixels of a label image that are scanned at once
+_STRETCH = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Strokes:
         positions, values = [], []
         for start, index in _slabs(tuple(array.shape)):
             slab = np.ma.filled(load(array[index]), 0).ravel()
-            painted = np.flatnonzero(slab != 0)
+            painted = _nonzero(slab)
             positions.append(painted + start)
             values.append(_checked(slab[painted]))
         return cls(np.concatenate(positions), np.concatenate(values))
@@ -89,6 +90,17 @@ class Strokes:
             labels = labels[near][inside]
         drawing.ravel()[positions] = 1 + np.searchsorted(np.array(ids, np.uint32), labels)
         return drawing
+
+
+def _nonzero(values: np.ndarray) -> np.ndarray:
+    """Like `np.flatnonzero`, but it skips the long blank stretches between strokes quickly."""
+    whole = len(values) // _STRETCH * _STRETCH
+    words = values[:whole].view(np.uint64).reshape(-1, _STRETCH * values.itemsize // 8)
+    used = np.flatnonzero(words.max(axis=1))
+    if 4 * len(used) > len(words):
+        return np.flatnonzero(values != 0)
+    stretches, within = np.nonzero(values[:whole].reshape(-1, _STRETCH)[used] != 0)
+    return np.r_[used[stretches] * _STRETCH + within, whole + np.flatnonzero(values[whole:] != 0)]
 
 
 def _checked(labels: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import napari
 
 from napari_texseg.io import model_file, strokes_file
 
+_DOCK = "napari_texseg.widgets.segment.dock"
+
 Reader = Callable[[str], list[tuple[None]]]
 
 
@@ -19,8 +21,11 @@ def _read(path: str) -> list[tuple[None]]:
     """Hand the file to the Segment dock, and tell napari that there are no layers to add."""
     if (viewer := napari.current_viewer()) is None:
         raise ValueError("This file opens in a napari window. In a script, use napari_texseg.load.")
-    frame, dock = viewer.window.add_plugin_dock_widget("napari-texseg", "Segment")
-    frame.show()
-    frame.raise_()
+    # napari names a dock by how it was opened, so asking for it again could add a second.
+    docks = viewer.window.dock_widgets.values()
+    dock = next((each for each in docks if type(each).__module__ == _DOCK), None)
+    dock = dock or viewer.window.add_plugin_dock_widget("napari-texseg", "Segment")[1]
+    dock.parent().show()
+    dock.parent().raise_()
     dock.open(path)
     return [(None,)]

@@ -1,6 +1,7 @@
 """The accuracy estimate, and the hint of where to paint."""
 
 import numpy as np
+from scipy import ndimage
 
 from napari_texseg.viewer.segment import teaching
 from napari_texseg.viewer.segment.guidance import trust_text
@@ -53,19 +54,21 @@ def test_images_are_held_out_where_there_are_several(painted, loop):
     assert painted.result.trust.accuracy(np.ones(2)) > 0.95
 
 
-def test_the_hint_finds_a_texture_between_the_classes_and_then_moves_on(viewer, start, loop):
+def test_the_hint_goes_where_the_doubt_is_and_then_moves_on(viewer, start, loop):
     image = halves((256, 320))[0]
     image[160:, 100:220] = grain((96, 120), 0.95, seed=5)
     viewer.add_image(image, scale=(2, 2))
     viewer.add_labels(
         dabs(image.shape, (1, 60, 50), (1, 200, 30), (2, 60, 270), (2, 200, 290)), scale=(2, 2)
     )
-    pointer = Pointer(start())
+    session = start()
+    session.choose(uncertainty=True)
+    pointer = Pointer(session)
     for _ in range(2):
         pointer.point()
         loop.settle()
     first, second = pointer.spots
-    assert first[0] > 150
-    assert 90 < first[1] < 230
+    doubt = ndimage.uniform_filter(session.display.layer("uncertainty").data, 49)
+    assert doubt[*first] > np.quantile(doubt, 0.8)
     assert np.abs(first - second).max() > 24
     np.testing.assert_allclose(viewer.scene.camera.center[-2:], 2 * second)

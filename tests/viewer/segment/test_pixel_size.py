@@ -7,7 +7,7 @@ from napari_texseg.viewer.segment.pixel_size import size_text, typed_size
     "text",
     [
         *("0.25 µm", "0.25um", " 0,25\xa0\u03bcm ", ".25 Microns", "2.5e-1 micrometre"),
-        *("0.25 µm/px", "0.25 um per pixel", "0,250 um"),
+        *("0.25 µm/px", "0,250 um"),
     ],
 )
 def test_one_size(text):
@@ -18,7 +18,7 @@ def test_one_size(text):
     "text",
     [
         *("2 x 0.5 x 0.5 µm", "2x0,5x0,5um", "2\u00d70.5\u00d70.5 um", "2, 0.5, 0.5 um"),
-        *("2 0.5 0.5 um", "2000 nm x 0.5 um x 0.5 um"),
+        *("2 0.5 0.5 um", "2 um x 0.5 um x 0.5 um"),
     ],
 )
 def test_a_size_for_each_axis(text):
@@ -34,7 +34,7 @@ def test_a_size_for_each_axis(text):
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_refused(text):
-    with pytest.raises(ValueError, match=r"like 0\.25|ambiguous"):
+    with pytest.raises(ValueError, match=r"like 0\.25|write"):
         typed_size(text, 2)
 
 

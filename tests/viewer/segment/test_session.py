@@ -68,6 +68,18 @@ def test_follows_strokes_erasing_undo_and_new_data(painted, loop):
     assert len(painted.viewer.layers) == 3
 
 
+def test_the_first_answer_to_a_stroke_is_a_reclassification(painted, loop):
+    strokes = painted.subject.strokes
+    strokes.paint((48, 20), 1)
+    loop.settle()
+    before, result = shown(painted), painted.result
+    strokes.data = np.where(STROKES == 2, 300, STROKES)
+    while shown(painted) is before:
+        loop.step()
+    assert painted.result is result  # it did not wait for the whole training
+    assert agreement(shown(painted), np.where(TRUTH == 2, 300, 1)) > 0.9
+
+
 def test_erasing_a_class_takes_the_result_away(painted, loop):
     painted.subject.strokes.data_setitem(np.nonzero(STROKES == 2), 0)
     loop.settle()

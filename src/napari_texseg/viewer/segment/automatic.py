@@ -29,9 +29,7 @@ class OpenChoice(NamedTuple):
         return getattr(self._stage(method), self.name, None)
 
     def made(self, result: Result) -> Any:
-        """Training settles some choices, and the survey of each image the rest."""
-        settled = self.given(result.job.model.method)
-        return result.survey.learn(self.name, lambda: None) if settled is None else settled
+        return self.given(result.job.model.method)
 
     def overruled(self, method: Method, value: float | None) -> Method:
         stages = [

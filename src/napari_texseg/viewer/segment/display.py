@@ -15,7 +15,7 @@ from napari_texseg.viewer.segment.classes import Classes
 from napari_texseg.viewer.segment.hint import uncertainty
 from napari_texseg.viewer.segment.tiled import Pieces, Tiled
 from napari_texseg.viewer.segment.view import Tile
-from napari_texseg.viewer.segment.work import Piece, Result
+from napari_texseg.viewer.segment.work import Draft, Piece, Result
 
 ROLES = SEGMENTATION, PROBABILITIES, UNCERTAINTY = "segmentation", "probabilities", "uncertainty"
 
@@ -27,6 +27,7 @@ _IN_MEMORY = 2**28  # bytes of a finished stack that are handed to napari as a p
 class _Output:
     pieces: Pieces
     layer: Layer | None = None  # if it shows the pieces themselves, and not a copy
+    style: object = None  # the classes as that layer was given them
     fresh: set[Tile] = field(default_factory=set)  # the finished tiles of the current result
 
 
@@ -36,6 +37,7 @@ class Display:
     def __init__(self, viewer: ViewerModel, result: Result, placement: Placement) -> None:
         self._viewer, self.result, self.placement = viewer, result, placement
         self._outputs: dict[str, _Output] = {}
+        self._draft: Draft | None = None
 
     def follow(self, result: Result) -> None:
         """Show another result for the same pixels next."""
@@ -68,6 +70,15 @@ class Display:
                 output.fresh.add(piece.tile)
             self._show(role, classes)
 
+    def sketch(self, draft: Draft, classes: Classes) -> None:
+        """Show what a draft changes of the last. Its other flaws would only flicker."""
+        earlier, self._draft, labels = self._draft, draft, draft.labels
+        if earlier and earlier.tile == draft.tile and (output := self._outputs.get(SEGMENTATION)):
+            index = self._fitted((), self.result.job.source.index(*draft.tile), slice(0, 1))
+            shown = Tiled(output.pieces)[index].reshape(labels.shape)
+            labels = np.where((labels == earlier.labels) & (shown != 0), shown, labels)
+        self.add(Piece(draft.tile, labels), [SEGMENTATION], classes)
+
     def finish(self, classes: Classes, restore: bool) -> None:
         """Drop what is left of earlier results. `restore` layers that were deleted or edited."""
         for role, output in self._outputs.items():
@@ -82,9 +93,8 @@ class Display:
 
     def restyle(self, classes: Classes) -> None:
         """Show new names and colours, in the layers that are still ours."""
-        for role, output in self._outputs.items():
+        for role in self._outputs:
             if self.layer(role) is not None:
-                output.layer = None
                 self._show(role, classes)
 
     def layer(self, role: str) -> Layer | None:
@@ -123,15 +133,21 @@ class Display:
         pieces, tiles = output.pieces, self.result.tile_count
         large = math.prod(pieces.shape[-2:]) > _ONE_TEXTURE
         fits = math.prod(pieces.shape) * pieces.dtype.itemsize <= _IN_MEMORY
+        style = job.model.classes, dict(classes.colours), dict(classes.names)
         plain = tiles == 1 or (not large and fits and len(self.finished([role])) == tiles)
-        if not plain and output.layer is not None and output.layer in self._viewer.layers:
+        if (
+            not plain
+            and output.layer is not None
+            and output.layer in self._viewer.layers
+            and output.style == style
+        ):
             output.layer.refresh(extent=False)
             return
         data = pieces.read() if plain else Tiled.pyramid(pieces) if large else Tiled(pieces)
         where, ids = replace(self.placement, channel_axis=None), job.model.classes
         colours = {label: classes.colour(label) for label in ids}
         if role == SEGMENTATION:
-            layer = show_labels(self._viewer, role, data, where, colours)
+            layer = show_labels(self._viewer, role, data, where, classes.colours | colours)
             layer.editable = plain
         elif role == PROBABILITIES:
             names = [classes.name(label) for label in ids]
@@ -139,7 +155,7 @@ class Display:
             layer = show_planes(self._viewer, role, data, where, names, (0, 1), **notes)
         else:
             layer = show_image(self._viewer, role, data, where, (0, 0.5))
-        output.layer = None if plain else layer
+        output.layer, output.style = None if plain else layer, style
 
 
 def _whole(role: str, job: Job) -> Callable[[], np.ndarray]:

@@ -1,10 +1,11 @@
 """What the dock says: the next thing to do, and how far to trust the result."""
 
+import numpy as np
 from napari.layers import Shapes
 
 from napari_texseg.viewer.segment.measures import class_pixels
 from napari_texseg.viewer.segment.session import Session
-from napari_texseg.viewer.segment.trust import PARTS
+from napari_texseg.viewer.segment.trust import IMAGES, PARTS
 
 
 def guidance(session: Session) -> str:
@@ -18,8 +19,10 @@ def trust_text(session: Session) -> str | None:
         return ""
     if result.trust is None:
         return None
+    if not len(result.target.strokes) and result.trust.held_out != IMAGES:
+        return "To check how well the model carries over, paint on this image too."
     trust, areas = result.trust, class_pixels(result).sum(axis=0)
-    accuracy, held_out = trust.accuracy(areas), trust.held_out_accuracy(areas)
+    accuracy, held_out = trust.accuracy(areas), trust.held_out_accuracy(np.ones(len(areas)))
     if accuracy is None or held_out is None:
         return "Paint longer strokes for an estimate of the accuracy."
     if trust.held_out == PARTS:
@@ -27,7 +30,7 @@ def trust_text(session: Session) -> str | None:
     elif trust.doubts:
         text = f"About {_percent(accuracy)} right ({held_out:.0%} on held-out strokes)."
     else:
-        text = f"{held_out:.0%} right on held-out {trust.held_out}."
+        text = f"{accuracy:.0%} right on held-out {trust.held_out}."
     if pair := trust.confused:
         text += f" Hard to tell apart: {name(pair[0])} and {name(pair[1])}."
     return text

@@ -1,38 +1,33 @@
-"""Pixel sizes as people type them."""
+"""The text of the pixel size field."""
 
 import math
 import re
+from collections.abc import Sequence
 
-from napari_texseg.io.units import converted, symbol
+import numpy as np
 
-_SIZE = re.compile(r"(?P<number>(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?)\s*(?P<unit>[^\W\d]*)\.?", re.I)
-_BETWEEN = re.compile(r"\s*[x\u00d7*;]\s*(?=[\d.,])|,\s+|\s+(?=[\d.])", re.I)
-_PER_PIXEL = re.compile(r"\s*(/|\bper\s)\s*(px|pix|pixel|voxel)$", re.I)
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[, ]\d{3}(?!\d)")
-_EXAMPLE = "Type the pixel size like 0.25 µm, or one for each axis like 2 x 0.5 x 0.5 µm."
+from napari_texseg.io.units import parse_spacing
+
+# The field parts sizes with an x, so a comma within a number is decimal, unless it may be 1,000.
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?![1-9]\d{0,2},\d{3}(?!\d))(\d+),(\d+)(?![\d.,])")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,\s]\d{3},|(?<![\d.,])[1-9]\d{0,2}\s\d{3}(?!\d)")
 
 
 def typed_size(text: str, dims: int) -> tuple[list[float], str | None]:
     """The sizes along the spatial axes and their unit. No text gives no sizes."""
-    if not (text := _PER_PIXEL.sub("", " ".join(text.split()))):
+    if not text.strip():
         return [], None
-    if _THOUSANDS.search(text):
-        raise ValueError(f'"{text}" is ambiguous. Use a decimal point, and no other separator.')
-    parts = [part for each in _BETWEEN.split(text) if (part := _SIZE.fullmatch(each))]
-    if len(parts) != len(_BETWEEN.split(text)) or len(parts) not in (1, dims):
-        raise ValueError(f'"{text}" is not a size for {dims} axes. {_EXAMPLE}')
-    unit, sizes = symbol(parts[-1]["unit"]), []
-    for part in parts:
-        own = symbol(part["unit"]) if part["unit"] else unit
-        metres = converted(1, own, "m")
-        size = converted(float(part["number"].replace(",", ".")), own, unit)
-        if not (metres and size and math.isfinite(size)):
-            raise ValueError(f'"{text}" needs a size above 0 and a unit of length. {_EXAMPLE}')
-        sizes.append(size)
+    spacing, unit = parse_spacing(_DECIMAL_COMMA.sub(r"\1.\2", text))
+    sizes = np.atleast_1d(spacing).tolist()
+    usable = len(sizes) in (1, dims) and all(0 < size < math.inf for size in sizes)
+    if not (unit and usable) or _THOUSANDS.search(text):
+        raise ValueError(
+            f"Type one size above 0 with its unit, like 0.25 µm, or {dims} sizes with an x between."
+        )
     return sizes, unit
 
 
-def size_text(sizes: list[float], unit: str | None) -> str:
+def size_text(sizes: Sequence[float], unit: str | None) -> str:
     """Empty if the size is not known."""
     texts = [f"{size:.6g}" for size in sizes]
     text = f"{' x '.join(texts[:1] if len(set(texts)) == 1 else texts)} {unit or ''}".strip()

@@ -21,6 +21,7 @@ from napari_texseg.viewer.segment.subjects import Subjects
 from napari_texseg.viewer.segment.trust import Trust, estimate_trust
 from napari_texseg.viewer.segment.view import Tile, View
 from napari_texseg.viewer.segment.work import (
+    Draft,
     Found,
     Painted,
     Piece,
@@ -237,10 +238,14 @@ class Session:
         with self.subjects.ignoring_redraws():
             if isinstance(news, Painted):
                 self.painted, self.notice = news, self.notice if news.learned else ""
+                self._share_classes()
+                if self.display is None:  # else the result is soon here, and should not wait
+                    self.changed.emit()
             elif isinstance(news, Result):
                 self._follow(news, subject)
+            elif isinstance(news, Draft) and self.display:
+                self.display.sketch(news, self.classes)
             elif isinstance(news, Piece) and self.display:
-                self._share_classes()
                 self.display.add(news, self.choices.roles, self.classes)
                 if news.counts is not None:
                     self.changed.emit()

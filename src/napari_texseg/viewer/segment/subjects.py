@@ -193,6 +193,7 @@ class Subjects:
             self.changed.emit()
         elif _is_picture(layer) and self.current and _from_another_file(layer, self.current.image):
             self.choose(layer)
+            self._viewer.fit_to_view()
         elif self.current and self.current.strokes is None:
             self._pick_strokes([layer])
 

@@ -23,6 +23,7 @@ IMAGES, STROKES, PARTS = "images", "strokes", "parts of strokes"
 _FOLDS = 3
 _MOST_PLACES = 4  # of one large image or stack, that are labelled in each fold
 _CONFUSED = 0.1  # of two classes' held-out pixels, taken for each other
+_CHANCE = 0.45  # of them, from which a guess would do as well
 
 
 @dataclass
@@ -53,17 +54,24 @@ class Trust:
             return accuracy
         doubt, change = float(np.mean(self.doubts)), float(np.mean(self.changes))
         if self.held_out == PARTS:
-            return max(1 - doubt - change, 0)
-        return float(np.clip(accuracy, 1 - doubt - change / 2, 1 - doubt))
+            accuracy = 0.0
+            change *= 2
+        # Whatever area two classes share is a toss-up if nothing tells them apart.
+        twins = (self._mutual().min(axis=0) > _CHANCE).any(axis=0)
+        ceiling = 1 - doubt - areas[twins].sum() / areas.sum() / 2
+        return float(max(min(max(accuracy, 1 - doubt - change / 2), ceiling), 0))
 
     @property
     def confused(self) -> tuple[int, int] | None:
         """The two classes that are told apart worst, if that is badly."""
-        both = self.confusion.sum(axis=0)
-        rates = both / both.sum(axis=1, keepdims=True).clip(1)
-        mutual = np.triu(rates + rates.T, 1) / 2
+        mutual = self._mutual().mean(axis=0)
         first, second = np.unravel_index(mutual.argmax(), mutual.shape)
         return (self.ids[first], self.ids[second]) if mutual.max() > _CONFUSED else None
+
+    def _mutual(self) -> np.ndarray:
+        """In each table, how often the classes of each pair are taken for each other."""
+        rates = self.confusion / self.confusion.sum(axis=2, keepdims=True).clip(1)
+        return np.asarray((rates + rates.mT) / 2 * (1 - np.eye(len(self.ids))))
 
 
 def estimate_trust(
@@ -116,9 +124,9 @@ class _Reference:
             _, last = yield from _ends(self._job, place)
             self._known[place] = last.labels, float(uncertainty(last.probabilities).sum())
         own, doubt = self._known[place]
-        valid = max(np.count_nonzero(own), 1)
+        valid = int(np.count_nonzero(own)) or 1
         trust.doubts.append(doubt / valid)
-        trust.changes.append(np.count_nonzero(own != labels) / valid)
+        trust.changes.append(int(np.count_nonzero(own != labels)) / valid)
 
 
 def _places(job: Job, held: Strokes) -> list[Place]:

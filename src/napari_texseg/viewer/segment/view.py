@@ -64,20 +64,25 @@ class View:
         tiles = itertools.product(self._planes(job), sorted(windows, key=distance))
         return list(itertools.starmap(Tile, itertools.islice(tiles, _MOST_TILES)))
 
-    def preview(self, job: Job, tiles: list[Tile]) -> Tile | None:
-        """The middle of the view, if labelling that is much quicker than labelling these tiles."""
-        box, planes = self._window(job), self._planes(job)
+    def middle(self, job: Job) -> Tile | None:
+        """As much of the view as is quick to label: all of a small plane."""
+        box, planes, extent = self._window(job), self._planes(job), job.source.extent
         if len(planes) != 1 or min(box.shape) < 1:
             return None
+        if job.tiling.small and math.prod(extent) <= 1.5 * _PREVIEW:
+            return Tile(planes[0], Window.whole(extent))
         shape = shape_within(box.shape, _PREVIEW)
         start = np.add(box.start, np.subtract(box.shape, shape) // 2)
         snap = triple([1 if size == 1 else _SNAP for size in shape])
-        window = Window(triple(start), triple(start + shape)).grown(
-            (0, 0, 0), snap, job.source.extent
-        )
-        cost = math.prod(job.tiling.place(planes[0], window).window.shape)
-        worthwhile = 1.5 * cost < sum(math.prod(tile.window.shape) for tile in tiles)
-        return Tile(planes[0], window) if worthwhile else None
+        window = Window(triple(start), triple(start + shape))
+        return Tile(planes[0], window.grown((0, 0, 0), snap, extent))
+
+    def preview(self, job: Job, tiles: list[Tile]) -> Tile | None:
+        """The middle of the view, if labelling that is much quicker than labelling these tiles."""
+        if (middle := self.middle(job)) is None:
+            return None
+        cost = math.prod(job.tiling.place(*middle).window.shape)
+        return middle if 1.5 * cost < sum(math.prod(tile.window.shape) for tile in tiles) else None
 
     def _window(self, job: Job) -> Window:
         dims = job.source.spatial_dims

@@ -4,19 +4,16 @@ Each part is skipped if the last result shows that nothing it rests on has chang
 """
 
 import math
-import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
-from napari_texseg import samples
-from napari_texseg.api.segmentation import segment
 from napari_texseg.pipeline.discover import Discovery, discover, regions
-from napari_texseg.pipeline.fit import fit
+from napari_texseg.pipeline.fit import Lesson, fit
 from napari_texseg.pipeline.job import Job, Step
 from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.source import Source
@@ -27,13 +24,11 @@ from napari_texseg.viewer.reports import Progress
 from napari_texseg.viewer.segment.subject import Snapshot
 from napari_texseg.viewer.segment.trust import Trust
 from napari_texseg.viewer.segment.view import Tile, View, all_tiles
+from napari_texseg.viewer.segment.warm_up import warm_up
 
 _FIRST_SHOWN = 2  # the solver's step that is smooth enough to show
 _PATIENCE = 0.5  # seconds between the later steps that are shown
 _EFFORTLESS = 2**22  # pixels of a stack that are labelled whole without being asked
-_COMPILING = "Compiling, once after installing. You can paint meanwhile."
-
-_compiled = threading.Event()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +56,12 @@ class Recipe:
         return self.unlabelled and (self.unlabelled.identity, self.method, self.count)
 
     @property
+    def settings(self) -> object:
+        return self.method, id(self.base), self.search
+
+    @property
     def key(self) -> object:
-        return [each.key for each in self.painted], self.method, id(self.base), self.search
+        return [each.key for each in self.painted], self.settings
 
 
 @dataclass(eq=False)
@@ -74,7 +73,7 @@ class Result:
     discovery: Discovery | None
     job: Job
     counts: dict[Tile, np.ndarray] = field(default_factory=dict)  # of each class's pixels
-    survey: Survey = field(default_factory=Survey)  # of the tile that was finished last
+    survey: Survey | None = None  # of the tile that was finished last
     trust: Trust | None = None
 
     @property
@@ -115,19 +114,25 @@ class Piece(NamedTuple):
     survey: Survey | None = None
 
 
+class Draft(NamedTuple):
+    tile: Tile
+    labels: np.ndarray
+
+
 class Found(NamedTuple):
     """The regions of a method that finds them without learning a model."""
 
     labels: np.ndarray
 
 
-Update = Painted | Result | Piece | Found | Progress | None
+Update = Painted | Draft | Result | Piece | Found | Progress | None
 
 
 def update(request: Request | None) -> Generator[Update, None, bool]:
     """Yields what there is to show, and returns whether there is a model to label with."""
     if request is None:
-        return (yield from _warm_up())
+        yield from warm_up()
+        return False
     recipe, target, result = request.recipe, request.target, request.previous
     learned = bool(result and (result.recipe.key, result.target.key) == (recipe.key, target.key))
     pixels = _painted_pixels(recipe)
@@ -136,27 +141,19 @@ def update(request: Request | None) -> Generator[Update, None, bool]:
     if request.retrain and not learned:
         result, shown = None, frozenset()
         if len(pixels) > 1 or recipe.base or recipe.unlabelled:
-            text = "Finding classes…" if recipe.unlabelled else "Segmenting…"
-            yield Progress(text if _compiled.is_set() else _COMPILING)
+            yield from warm_up()
+            yield Progress("Finding classes…" if recipe.unlabelled else "Segmenting…")
             if recipe.unlabelled and recipe.method.clusterer.final:
                 yield Found(regions(target.source, recipe.method, recipe.count))
                 return False
+            if request.previous:
+                yield from _draft(request, request.previous)
             yield (result := _learn(recipe, target, request.previous))
     if result is None:
-        return (yield from _warm_up())
+        yield from warm_up()
+        return False
     yield from _label(result, request, shown)
-    _compiled.set()
     return True
-
-
-def _warm_up() -> Generator[Progress, None, bool]:
-    """Compile or load the default method's kernels while the user is still painting."""
-    if not _compiled.is_set():
-        yield Progress(_COMPILING)
-        sample = samples.load("mosaic")
-        segment(sample.image[::2, ::2], sample.strokes[::2, ::2])
-        _compiled.set()
-    return False
 
 
 def _painted_pixels(recipe: Recipe) -> dict[int, int]:
@@ -165,6 +162,23 @@ def _painted_pixels(recipe: Recipe) -> dict[int, int]:
         label: sum(int(np.count_nonzero(each.strokes.labels == label)) for each in recipe.examples)
         for label in ids
     }
+
+
+def _draft(request: Request, previous: Result) -> Iterator[Draft | None]:
+    """A quick first answer to a stroke: the last result's choices, and no rehearsal."""
+    recipe, target, model = request.recipe, request.target, previous.job.model
+    same = (recipe.settings, target.source) == (previous.recipe.settings, previous.target.source)
+    tile = request.view.middle(previous.job)
+    if not (same and tile and recipe.painted and model.method.classifier.transductive):
+        return
+    base = previous.discovery.model if previous.discovery else recipe.base
+    quick = replace(Lesson.of(*recipe.lesson, model.method, base), sheets=()).learn()
+    survey = previous.survey if quick.classes == model.classes else None
+    for step in Job(quick, target.source, target.strokes).steps(*tile, survey or Survey()):
+        if step.iteration == _FIRST_SHOWN:
+            break
+        yield None
+    yield Draft(tile, step.labels)
 
 
 def _learn(recipe: Recipe, target: Snapshot, previous: Result | None) -> Result:
@@ -186,8 +200,10 @@ def _learn(recipe: Recipe, target: Snapshot, previous: Result | None) -> Result:
 def _label(result: Result, request: Request, shown: frozenset[Tile]) -> Iterator[Update]:
     job = result.job
     tiles = [tile for tile in request.view.tiles(job) if tile not in shown]
+    # Where there are drafts, an early step would only flicker between them and the result.
+    last = time.monotonic() if job.model.method.classifier.transductive else -math.inf
     if preview := request.view.preview(job, tiles):
-        step = yield from _pieces(job.steps(*preview, Survey()), preview, early=True)
+        step = yield from _pieces(job.steps(*preview, Survey()), preview, last)
         yield Piece(preview, step.labels)
     if request.whole or math.prod(job.source.shape) <= _EFFORTLESS:
         done = {*tiles, *(result.counts if request.whole else shown)}
@@ -196,18 +212,19 @@ def _label(result: Result, request: Request, shown: frozenset[Tile]) -> Iterator
         if len(tiles) > 1:
             yield Progress(f"Segmenting part {number + 1} of {len(tiles)}…", number, len(tiles))
         survey = Survey() if job.surveys_itself(tile.window.shape) else job.survey(tile.plane)
-        step = yield from _pieces(job.steps(*tile, survey), tile, early=not (preview or number))
+        step = yield from _pieces(
+            job.steps(*tile, survey), tile, math.inf if preview or number else last
+        )
         labels = step.labels
         counts = np.array([np.count_nonzero(labels == label) for label in step.classes])
         probabilities = step.probabilities if request.probabilities else None
         yield Piece(tile, labels, probabilities, counts, survey)
 
 
-def _pieces(steps: Iterator[Step], tile: Tile, early: bool) -> Generator[Update, None, Step]:
-    """Run a solver, showing some `early` steps if asked, and return its last."""
-    shown = -math.inf
+def _pieces(steps: Iterator[Step], tile: Tile, shown: float) -> Generator[Update, None, Step]:
+    """Run a solver, showing a step if the last was `shown` long ago, and return its last."""
     for step in steps:
-        if early and step.iteration >= _FIRST_SHOWN and time.monotonic() - shown > _PATIENCE:
+        if step.iteration >= _FIRST_SHOWN and time.monotonic() - shown > _PATIENCE:
             yield Piece(tile, step.labels)
             shown = time.monotonic()
         else:

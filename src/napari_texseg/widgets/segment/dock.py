@@ -31,7 +31,8 @@ class Segment(Dock):
         super().__init__(napari_viewer)
         self.session = session = Session(napari_viewer, self.task, self._later)
         self.pointer = Pointer(session)
-        self.guidance, self.trust = _line(lines=2), _line(lines=2)
+        self.guidance, self.trust = _line(lines=2), _line(lines=3)
+        self.trust.setMaximumHeight(self.trust.minimumHeight())
         self.trust.setToolTip(
             "The method is trained again without some of your strokes, and tested on them. "
             "It cannot judge textures that you have not painted."
@@ -124,7 +125,7 @@ class Segment(Dock):
 def _line(lines: int) -> QLabel:
     """It keeps its room when it has less to say, so that nothing below it jumps."""
     label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    label.setMinimumHeight(lines * (label.fontMetrics().lineSpacing() + 2))
+    label.setMinimumHeight(lines * (label.fontMetrics().lineSpacing() + 1) + 4)
     return label
 
 

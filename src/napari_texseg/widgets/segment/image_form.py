@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QWidget
 from superqt.utils import signals_blocked
 
 from napari_texseg.io.layers import layer_axes, pixel_steps
+from napari_texseg.pipeline.geometry import Geometry
 from napari_texseg.viewer.segment import teaching
 from napari_texseg.viewer.segment.pixel_size import size_text, typed_size
 from napari_texseg.viewer.segment.session import Session
@@ -43,7 +44,7 @@ class ImageForm(QWidget):
         self.axes.currentIndexChanged.connect(lambda: self._configure())
         self.level = narrow(QComboBox(toolTip="The level of the pyramid that is segmented."))
         self.level.currentIndexChanged.connect(lambda level: self._configure(level=level))
-        self.pixel_size = QLineEdit(placeholderText="unknown: type it, like 0.25 µm")
+        self.pixel_size = QLineEdit()
         self.pixel_size.setToolTip(
             "The size of a pixel at full resolution, with its unit. For a volume, give "
             "z x y x x, like 2 x 0.5 x 0.5 µm. Clear it to go back to the file's."
@@ -63,6 +64,11 @@ class ImageForm(QWidget):
         _show(self.strokes, subject and subject.strokes)
         for widget in (self.strokes, self.new, self.pixel_size):
             widget.setEnabled(subject is not None)
+        geometry = self._session.result.job.model.geometry if self._session.result else Geometry()
+        known = size_text(geometry.pixel_size or (), geometry.unit)
+        self.pixel_size.setPlaceholderText(
+            f"unknown; the model's is {known}" if known else "unknown: type it, like 0.25 µm"
+        )
         shapes = [] if image is None else np.array(image.level_shapes).tolist()
         size = "" if image is None else _size(image)
         shown = image, shapes, size, subject and (subject.level, layer_axes(subject.image))
