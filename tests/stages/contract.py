@@ -116,7 +116,7 @@ def assert_same_on_any_threads(compute):
     for count in (1, 3):
         with (
             ThreadPoolExecutor(count, threads._NAME) as pool,
-            mock.patch.object(threads, "_pool", pool),
+            mock.patch.multiple(threads, _pool=pool, _THREADS=count),
         ):
             results.append(compute())
     np.testing.assert_array_equal(*results)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
@@ -14,9 +15,11 @@ def moments(points, labels):
     return Moments.of(Samples(tuple(ids.tolist()), points, classes, nowhere[:, 0], nowhere))
 
 
-def test_means_and_covariances_are_equations_4_20_and_4_21():
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_means_and_covariances_are_equations_4_20_and_4_21(shuffled):
     points, labels = blobs()
-    points += 1000
+    order = np.random.default_rng(0).permutation(750) if shuffled else np.arange(750)
+    points, labels = points[order] + 1000, labels[order]
     found = moments(points, labels)
     groups = [points[labels == label].astype(float) for label in (1, 2, 3)]
     assert_close(found.means, [group.mean(axis=0) for group in groups], 1e-9)

@@ -14,7 +14,7 @@ Triple = tuple[int, int, int]
 
 
 def triple(values: object) -> Triple:
-    z, y, x = np.broadcast_to(np.asarray(values), 3).tolist()
+    z, y, x = np.full(3, values).tolist()
     return int(z), int(y), int(x)
 
 

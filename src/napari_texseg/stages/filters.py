@@ -1,5 +1,6 @@
 """Separable filters on (z, y, x) arrays, with mirrored borders."""
 
+import functools
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -20,8 +21,9 @@ class Of(IntEnum):
     MAGNITUDES = 2
 
 
+@functools.lru_cache(64)
 def mirrored(size: int, before: int, count: int) -> np.ndarray:
-    """`count` indices from `-before` on, folded back into an axis of `size`."""
+    """`count` indices from `-before` on, folded back into an axis of `size`. They are shared."""
     index = np.arange(-before, count - before) % (2 * size)
     return np.minimum(index, 2 * size - 1 - index)
 
@@ -67,12 +69,14 @@ def _correlate(
 
 def correlate_mask(values: Floats, mask: np.ndarray) -> Floats:
     """Correlate with a small (z, y, x) mask that need not be separable."""
-    indices = (
+    slices, rows, columns = (
         mirrored(n, size // 2, n + size - 1)
         for n, size in zip(values.shape, mask.shape, strict=True)
     )
     out = np.empty(values.shape, np.float32)
-    _correlate_mask(np.ascontiguousarray(values), mask.astype(np.float32, order="C"), *indices, out)
+    _correlate_mask(
+        np.ascontiguousarray(values), mask.astype(np.float32, order="C"), slices, rows, columns, out
+    )
     return out
 
 

@@ -7,10 +7,11 @@ import pydantic
 
 from napari_texseg.stages.block import Floats
 from napari_texseg.stages.examples import Samples
+from napari_texseg.stages.filters import weighted_sum
 from napari_texseg.stages.settings import Numbers, Settings
 from napari_texseg.stages.threads import kernel, spread
 
-_BATCH = 256  # pixels whose features fit in the first-level cache
+_BATCH = 512  # pixels whose features fit in the first-level cache
 
 
 class Moments(Settings, frozen=True):
@@ -34,9 +35,13 @@ class Moments(Settings, frozen=True):
     def of(cls, samples: Samples) -> Self:
         k, f = len(samples.ids), samples.values.shape[1]
         counts, means, scatters = np.zeros(k), np.zeros((k, f)), np.zeros((k, f, f))
-        for index in np.unique(samples.classes):
-            values = samples.values[samples.classes == index].astype(np.float64)
-            counts[index], means[index] = len(values), values.mean(axis=0)
+        for index in np.flatnonzero(np.bincount(samples.classes)):
+            rows = np.flatnonzero(samples.classes == index)
+            together = rows[-1] - rows[0] < len(rows)  # as they are for one image
+            values = samples.values[slice(rows[0], rows[-1] + 1) if together else rows].astype(
+                float
+            )
+            counts[index], means[index] = len(values), np.ones(len(values)) @ values / len(values)
             values -= means[index]
             scatters[index] = values.T @ values
         return cls(ids=samples.ids, counts=counts, means=means, scatters=scatters)
@@ -93,18 +98,16 @@ def mahalanobis(features: Floats, means: np.ndarray, covariances: np.ndarray) ->
 def _distances(
     features: Floats, centres: Floats, whiteners: Floats, out: Floats, start: int, stop: int
 ) -> None:
-    white = np.empty(_BATCH, np.float32)
-    for first in range(start, stop, _BATCH):
-        last = min(first + _BATCH, stop)
+    centred, white = np.zeros((len(features), _BATCH), np.float32), np.empty(_BATCH, np.float32)
+    flat, rows = centred.ravel(), np.arange(len(features)) * _BATCH
+    for offset in range(start, stop, _BATCH):
+        first, size = np.uintp(offset), np.uintp(min(_BATCH, stop - offset))
         for k in range(len(centres)):
-            total = out[k, first:last]
-            total[:] = 0
             for i in range(len(features)):
-                white[:] = 0
-                for j in range(i + 1):
-                    values = features[j, first:last]
-                    weight, centre = whiteners[k, i, j], centres[k, j]
-                    for x in range(len(values)):
-                        white[x] += weight * (values[x] - centre)
-                for x in range(len(total)):
-                    total[x] += white[x] * white[x]
+                centre = centres[k, i]
+                for x in range(size):
+                    centred[i, x] = features[i, first + x] - centre
+                weighted_sum(flat, 0, rows[: i + 1], whiteners[k, i], white)
+                for x in range(size):
+                    square = white[x] * white[x]
+                    out[k, first + x] = out[k, first + x] + square if i else square

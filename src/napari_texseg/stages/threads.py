@@ -16,12 +16,15 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _NAME = "texseg-kernel"
-_pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, _NAME)  # type: ignore[attr-defined]
+_THREADS = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_pool = ThreadPoolExecutor(_THREADS, _NAME)
 
 
 def kernel(function: Function) -> Function:
     """Compile a hot loop on first use. It must never see NaN or infinity."""
-    compiler = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+    compiler = numba.njit(
+        nogil=True, cache=True, fastmath=True, error_model="numpy", forceinline=True
+    )
     return compiler(function)  # type: ignore[return-value]
 
 
@@ -29,7 +32,7 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resu
     """Map a function over the items on all cores."""
     items = list(items)
     # A pool thread that waited for the pool could wait for ever.
-    if len(items) < 2 or threading.current_thread().name.startswith(_NAME):
+    if min(len(items), _THREADS) < 2 or threading.current_thread().name.startswith(_NAME):
         return [function(item) for item in items]
     return list(_pool.map(function, items))
 

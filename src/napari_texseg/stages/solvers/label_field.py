@@ -140,8 +140,8 @@ def _visit(
         first = ((z + rim_z) * padded.shape[1] + y + rim_y) * padded.shape[2] + rim_x
         for colour, stretch in np.ndindex(rim_x + 1, -(-width // _STRETCH)):
             left, right, waiting = stretch * _STRETCH, min((stretch + 1) * _STRETCH, width), False
-            for cell in range(np.uintp(first + left), np.uintp(first + right)):
-                waiting |= due[cell] <= now
+            for at in range(np.uintp(first + left), np.uintp(first + right)):
+                waiting |= due[at] <= now
             for x in range(left + (phase + colour) % (rim_x + 1), right * waiting, rim_x + 1):
                 cell = np.uintp(first + x)
                 if due[cell] > now:

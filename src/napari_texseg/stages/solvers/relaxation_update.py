@@ -24,9 +24,10 @@ class Updater:
         self._field, self._spare, self._lattice, self._peleg = field, field.copy(), lattice, peleg
         if not peleg:
             coefficients = coefficients * lattice.weights[:, None, None]
-        # `_mix` takes three classes to a pass.
-        columns = [(0, 0), (0, 0), (0, -len(field) % 3)]
-        self._coefficients = np.pad(coefficients.astype(np.float32, order="C"), columns)
+        more = (0, -len(field) % 3)  # `_mix` works on blocks of three classes by three
+        self._coefficients = np.pad(
+            coefficients.astype(np.float32, order="C"), [(0, 0), more, more]
+        )
         undecided = lattice.valid & ((field > 0).sum(axis=0, dtype=np.uint8) > 1)
         self._turns = np.uint8(_TURNS) * undecided.reshape(-1, RUN).any(axis=1)
 
@@ -56,9 +57,9 @@ def _update(
     coefficients: Floats,
     peleg: bool,
 ) -> None:
-    classes = len(field)
-    own, support, gain = _rows(classes), _rows(classes), _rows(classes)
-    theirs, scale = _rows(coefficients.shape[2]), _rows(1)[0]
+    classes, padded = len(field), coefficients.shape[2]
+    theirs, support, gain = _rows(padded), _rows(padded), _rows(padded)
+    own, scale = _rows(classes), _rows(1)[0]
     length = np.uintp(len(valid) // len(turns))  # a constant would be unrolled, not vectorised
     for first in range(0, len(runs), _BATCH // RUN):
         batch = runs[first : first + _BATCH // RUN]
@@ -100,7 +101,9 @@ def _rows(count: int) -> Floats:
 
 
 @kernel
-def _gather(field: Floats, runs: np.ndarray, length: np.uintp, offset: int, batch: Floats) -> None:
+def _gather(
+    field: Floats, runs: np.ndarray, length: np.uintp, offset: np.intp, batch: Floats
+) -> None:
     # Unsigned indices spare the check for negative ones, which stops vectorisation.
     for k in range(len(field)):
         for slot in range(len(runs)):
@@ -112,17 +115,17 @@ def _gather(field: Floats, runs: np.ndarray, length: np.uintp, offset: int, batc
 @kernel
 def _mix(matrix: Floats, values: Floats, out: Floats, add: bool) -> None:
     """Set `out` to `matrix @ values`, or add that to it."""
-    for k in range(len(matrix)):
-        for j in range(0, len(values), 3):
-            kept, a, b, c = (
-                np.float32(add or j > 0),
-                matrix[k, j],
-                matrix[k, j + 1],
-                matrix[k, j + 2],
-            )
+    for k in range(0, len(matrix), 3):
+        for j in range(0, len(matrix), 3):
+            kept = np.float32(add or j > 0)
+            a, b, c = matrix[k, j], matrix[k, j + 1], matrix[k, j + 2]
+            d, e, f = matrix[k + 1, j], matrix[k + 1, j + 1], matrix[k + 1, j + 2]
+            g, h, i = matrix[k + 2, j], matrix[k + 2, j + 1], matrix[k + 2, j + 2]
             for x in range(_BATCH):
-                mixed = a * values[j, x] + b * values[j + 1, x] + c * values[j + 2, x]
-                out[k, x] = kept * out[k, x] + mixed
+                p, q, r = values[j, x], values[j + 1, x], values[j + 2, x]
+                out[k, x] = kept * out[k, x] + a * p + b * q + c * r
+                out[k + 1, x] = kept * out[k + 1, x] + d * p + e * q + f * r
+                out[k + 2, x] = kept * out[k + 2, x] + g * p + h * q + i * r
 
 
 @kernel
