@@ -2,6 +2,7 @@
 
 import typer
 
+from napari_texseg.cli.demo import demo
 from napari_texseg.cli.fit import fit
 from napari_texseg.cli.label import predict, segment
 from napari_texseg.cli.score import score
@@ -15,5 +16,5 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit, predict, segment, score, settings):
+for command in (demo, fit, predict, segment, score, settings):
     app.command()(command)
