@@ -8,20 +8,18 @@ from napari_texseg.stages.clusterers.regions import Gaussians, Regions
 
 _SLOW_PLANES = 6
 
-# The weights of the logarithms in a merge's cost. Between even textures, statistics can decide.
-# Parts of an uneven texture differ, so there it counts more that they touch with no edge between.
-_EVEN, _UNEVEN = np.transpose(
-    [
-        (2.8, 1.8),  # the smaller region's share of the image
-        (1.3, 1.3),  # the larger one's
-        (0.4, 1.4),  # their distance in the slow planes
-        (2.6, 1.2),  # the distance between their patches
-        (-0.2, -0.5),  # their contact, times the distance between their cells
-        (0.0, -0.3),  # their contact
-        (0.0, -1.6),  # the likeness across their border
-        (0.8, 1.5),  # an offset, which makes 0 the cost from which regions are different classes
-    ]
-)
+
+class Weights(NamedTuple):
+    """Of the logarithms that add up to the cost of merging two regions."""
+
+    smaller: float  # its share of the image
+    larger: float
+    slow: float  # their distance in the slow planes
+    patches: float  # the distance between their patches
+    contact: float  # their shared border, against the smaller one's width
+    contrast: float  # that, times the distance between their cells
+    seam: float  # how alike the cells on each side of that border are
+    offset: float  # makes 0 the cost from which they are different classes
 
 
 class Merge(NamedTuple):
@@ -30,11 +28,11 @@ class Merge(NamedTuple):
     cost: float
 
 
-def merges(regions: Regions, unevenness: float) -> list[Merge]:
+def merges(regions: Regions, weights: Weights) -> list[Merge]:
     """Merge the cheapest pair again and again, until one region is left."""
     graph, found = _Graph(regions), []
     while len(graph.alive) > 1:
-        found.append(graph.cheapest(_EVEN + unevenness * (_UNEVEN - _EVEN)))
+        found.append(graph.cheapest(weights))
         graph.merge(found[-1])
     return found
 
@@ -59,7 +57,7 @@ class _Graph:
         for region in range(1, count):
             self._measure(region, np.arange(region))
 
-    def cheapest(self, weights: np.ndarray) -> Merge:
+    def cheapest(self, weights: Weights) -> Merge:
         first, second = self.alive[np.array(np.triu_indices(len(self.alive), 1))]
         smaller, larger = np.sort([self._sizes[first], self._sizes[second]], axis=0)
         slow, patches, cells = self._distances[:, first, second]
@@ -67,9 +65,8 @@ class _Graph:
         contact = np.log1p(6 * length / smaller ** (1 - 1 / self._dimensions))
         shares = np.log([smaller / self._total, larger / self._total])
         seam = np.log((likeness + 3) / (length + 3))
-        costs = (
-            weights[:-1] @ [*shares, slow, patches, contact * cells, contact, seam] + weights[-1]
-        )
+        terms = [*shares, slow, patches, contact, contact * cells, seam]
+        costs = np.dot(weights[:-1], terms) + weights.offset
         best = costs.argmin()
         return Merge(first[best], second[best], costs[best])
 

@@ -1,24 +1,32 @@
 """The default clusterer: cut the image into too many regions, then merge them."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from napari_texseg.stages.block import Block, Bytes, Floats, expand
 from napari_texseg.stages.clusterers.base import Clusterer
-from napari_texseg.stages.clusterers.kinship import Merge, merges
+from napari_texseg.stages.clusterers.history import History
+from napari_texseg.stages.clusterers.kinship import Weights
 from napari_texseg.stages.clusterers.kmeans import kmeans
-from napari_texseg.stages.clusterers.regions import Gaussians, Regions
+from napari_texseg.stages.clusterers.regions import Regions
 from napari_texseg.stages.clusterers.terrain import Terrain
 from napari_texseg.stages.survey import Survey
+from napari_texseg.stages.threads import each
 
 _SEEDS = 28
 _MOST_PIECES = 160
 _LEAST_PIECE = 24  # cells
 _POSITION = 1.5  # how much a cell's place counts in the first cut, against a slow plane
-_DISTINCT = 0.0  # the cost of a merge from which two regions are different classes
-_PERSISTENCES = (0.14, 0.20)
-_STIFFNESSES = (0.7, 2.6)
+_EDGE = 0.68  # the likeness across a border below which it follows an edge; 1 is no edge at all
+_NEARLY = 0.77
+
+# Between even textures, statistics can decide. The parts of an uneven one, such as a heap of
+# stones, differ, so there it counts more that regions touch with no edge between them.
+_EVEN = Weights(2.8, 1.3, slow=0.4, patches=2.6, contact=0, contrast=-0.2, seam=0, offset=0.8)
+_UNEVEN = Weights(
+    1.8, 1.3, slow=1.4, patches=1.2, contact=-0.3, contrast=-0.5, seam=-1.6, offset=1.5
+)
 
 
 class Merging(Clusterer, frozen=True):
@@ -31,49 +39,20 @@ class Merging(Clusterer, frozen=True):
             return np.zeros(image.shape, np.uint8)
         seeds = _SEEDS * min(-(-2 * (count or 1) // _SEEDS), 9)
         terrain = survey.learn("terrain", lambda: Terrain.of(features))
-        history = survey.learn(("history", seeds), lambda: _History(terrain, seeds))
-        paint = _paint(history.regions(count or history.natural_count()))
+        history = survey.learn(("history", seeds), lambda: _history(terrain, seeds))
+        paint = _paint(history.regions(count or min(history.natural_count(), 255)))
         return expand(terrain.on_grid(paint), terrain.grid.cell, image.shape) * image.valid
 
 
-class _Round(NamedTuple):
-    start: Regions
-    merges: list[Merge]
-
-    def down_to(self, count: int) -> Regions:
-        owners = np.arange(self.start.count)
-        for kept, gone, _ in self.merges[: max(self.start.count - count, 0)]:
-            owners[owners == gone] = kept
-        return Regions.of(self.start.terrain, owners[self.start.labels])
-
-
-class _History:
-    """Rounds of merging. Whenever half the regions are left, their borders are drawn again."""
-
-    def __init__(self, terrain: Terrain, seeds: int) -> None:
-        regions = _first_cut(terrain, seeds)
-        unevenness = float(np.interp(_persistence(regions), _PERSISTENCES, (0, 1)))
-        self._stiffness = float(np.interp(unevenness, (0, 1), _STIFFNESSES))
-        self._rounds = [_Round(regions, merges(regions, unevenness))]
-        while regions.count > 4:
-            regions = self._rounds[-1].down_to(-(-regions.count // 2)).redrawn(self._stiffness)
-            self._rounds.append(_Round(regions, merges(regions, unevenness)))
-
-    def regions(self, count: int) -> Regions:
-        merged = self._round_of(count).down_to(count)
-        redrawn = merged.redrawn(self._stiffness)
-        return redrawn if redrawn.count == merged.count else merged
-
-    def natural_count(self) -> int:
-        """Where merging would first join two regions that differ."""
-        for count in range(self._rounds[0].start.count, 1, -1):
-            if self._round_of(count).merges[1 - count].cost > _DISTINCT:
-                return min(count, 255)
-        return 1
-
-    def _round_of(self, count: int) -> _Round:
-        enough = [each for each in self._rounds if each.start.count >= count]
-        return (enough or self._rounds[:1])[-1]
+def _history(terrain: Terrain, seeds: int) -> History:
+    """Textures are taken as uneven if the regions then end at edges, and explain nearly as much."""
+    first = _first_cut(terrain, seeds)
+    even, uneven = each(lambda way: History(first, *way), [(_EVEN, 0.7), (_UNEVEN, 2.6)])
+    regions = uneven.regions(max(uneven.natural_count(), 2))
+    length, likeness = regions.borders().sum(axis=(1, 2))
+    if likeness < _EDGE * length and regions.gain() > _NEARLY * even.regions(regions.count).gain():
+        return uneven
+    return even
 
 
 def _first_cut(terrain: Terrain, seeds: int) -> Regions:
@@ -99,14 +78,6 @@ def _spread_out(points: Floats, count: int) -> np.ndarray:
         seeds.append(random.choice(points, p=distances / distances.sum()))
         distances = np.minimum(distances, np.square(points - seeds[-1]).sum(axis=1) + 1e-9)
     return np.array(seeds)
-
-
-def _persistence(regions: Regions) -> float:
-    """How much of the variation within regions outlasts a blur. The more, the less cells prove."""
-    fine = regions.terrain.fine
-    means = Gaussians.of(fine, regions.labels, regions.count).means.T.astype(np.float32)
-    departures = fine - means[:, regions.labels]
-    return float(regions.terrain.blurred(departures).var() / (departures.var() + 1e-9))
 
 
 def _paint(regions: Regions) -> Bytes:

@@ -80,6 +80,16 @@ class Regions:
         thin = np.bincount(self.labels[inner], minlength=self.count) < _LEAST_CORE
         return np.where(inner | thin[self.labels], self.labels, self.count)
 
+    def gain(self) -> float:
+        """The log-likelihood for each cell that a Gaussian for each region has over one for all."""
+
+        def volume(labels: np.ndarray, count: int) -> float:
+            gaussians = Gaussians.of(self.terrain.fine, labels, count)
+            volumes = np.linalg.slogdet(gaussians.covariances(gaussians.pooled, 0, 0)).logabsdet
+            return float(np.average(volumes, weights=gaussians.counts))
+
+        return (volume(0 * self.labels, 1) - volume(self.labels, self.count)) / 2
+
     def costs(self) -> Floats:
         """(region, n): from 0 for the region that a cell is most like, toward 1."""
         fine = self.terrain.fine
