@@ -14,9 +14,11 @@ import imageio.v3 as iio
 import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 BRUSH_RADIUS = 4.5
 STROKE_LENGTH = 80
+_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -100,18 +102,23 @@ def paint_strokes(truth: np.ndarray, per_class: int, seed: int) -> np.ndarray:
     strokes = np.zeros_like(truth)
     for label in np.unique(truth[truth > 0]):
         depth = ndimage.distance_transform_edt(np.pad(truth == label, 1))[1:-1, 1:-1]
-        clearance = min(2.5 * BRUSH_RADIUS, np.quantile(depth[depth > 0], 0.75))
+        clearance = min(2.5 * BRUSH_RADIUS, np.quantile(depth[depth > 0], 0.6))
         path = np.zeros(truth.shape, bool)
         for _ in range(per_class):
-            path[_wander(depth >= clearance, random)] = True
+            # As people do, start away from the class's earlier strokes.
+            starts = random.choice(np.argwhere(depth >= clearance), _STARTS)
+            gaps = cdist(starts, np.argwhere(path)).min(axis=1, initial=np.inf)
+            path[_wander(starts[gaps.argmax()], depth >= clearance, random)] = True
         brushed = ndimage.distance_transform_edt(~path) <= np.clip(0.6 * clearance, 1, BRUSH_RADIUS)
         strokes[brushed & (truth == label)] = label
     return strokes
 
 
-def _wander(allowed: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _wander(
+    start: np.ndarray, allowed: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, ...]:
     """Return the pixels of a gently curving path that turns away from where it may not go."""
-    position = random.choice(np.argwhere(allowed)).astype(float)
+    position = start.astype(float)
     heading = random.uniform(0, 2 * np.pi)
     path = [position]
     for _ in range(STROKE_LENGTH):

@@ -12,10 +12,12 @@ from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.normalisation import Exposure, Normalisation
 from napari_texseg.pipeline.patch import Patch, core_of
 from napari_texseg.pipeline.places import Place
+from napari_texseg.pipeline.rehearsal import rehearse
 from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.tiling import Tiling
 from napari_texseg.pipeline.trained import Trained
+from napari_texseg.stages.cells import overall_means
 from napari_texseg.stages.examples import Samples
 from napari_texseg.stages.reducers.base import learn_projection
 
@@ -47,8 +49,8 @@ class Lesson:
     method: Method
     geometry: Geometry
     normalisation: Normalisation
-    examples: Sequence[Patch]
     samples: Samples
+    sheets: Sequence[Patch]  # each painted plane as a survey sees it, if the classifier asks
     base: Trained | None = None
 
     @classmethod
@@ -67,32 +69,47 @@ class Lesson:
         images = [_Painted(geometry.conform(s), drawn, method, geometry) for s, drawn in pairs]
         exposures = [image.exposure() for image in images]
         normalisation = base.normalisation if base else Normalisation.of(exposures)
-        patches = []
+        patches, numbers, sheets = [], [], []
         for image, exposure in zip(images, exposures, strict=True):
             own = normalisation.converted_for(exposure)
             if base:
                 own.check_range(exposure)
-            for place in image.places():
-                patches.append(
-                    Patch(image.source, (place,), own, geometry.spacing, image.strokes, ids)
-                )
+            for sample, places in image.planes():
+                sheet = Patch(image.source, sample, own, geometry.spacing, image.strokes, ids)
+                patches += [replace(sheet, places=(place,)) for place in places]
+                numbers += [len(sheets)] * len(places)
+                sheets.append(sheet)
         examples = _Examples(patches)
         method = method if base else method.adapted(examples)
         names = tuple(method.feature_names(normalisation.channels, geometry.spacing))
-        samples = replace(_sampled(examples, method, ids, len(names)), names=names)
-        return cls(method, geometry, normalisation, examples, samples, base)
+        samples = replace(_sampled(examples, numbers, method, ids, len(names)), names=names)
+        surveyed = _Examples(sheets if method.classifier.transductive else [])
+        if surveyed:
+            overall = [overall_means(sheet.described(method)) for sheet in surveyed]
+            samples = replace(samples, overall=np.array(overall))
+        return cls(method, geometry, normalisation, samples, surveyed, base)
 
-    def learn(self, samples: Samples | None = None) -> Trained:
-        """The model of these samples, or of a part of them."""
-        samples, base = samples or self.samples, self.base
+    def learn(self) -> Trained:
+        """The model of the samples and, after a rehearsal, of what it finds around them."""
+        model = self._learn(self.method, self.samples)
+        if not self.sheets:
+            return model
+        solver, found = rehearse(model, self.sheets, self.samples)
+        method = model.method if self.base else model.method.but(solver=solver)
+        if not len(found.classes):
+            return model.but(method=method)
+        return self._learn(method, Samples.joined([self.samples, found]))
+
+    def _learn(self, method: Method, samples: Samples) -> Trained:
+        base = self.base
         projection = base.projection if base else None
-        if self.method.reducers and not base:
-            projection = learn_projection(self.method.reducers, samples)
+        if method.reducers and not base:
+            projection = learn_projection(method.reducers, samples)
         if projection is not None:
             samples = samples.projected(projection)
-        learned = self.method.classifier.learn(samples, base.learned if base else None)
+        learned = method.classifier.learn(samples, base.learned if base else None)
         return Trained(
-            method=self.method if base else self.method.informed(learned, self.examples),
+            method=method if base else method.informed(learned),
             names=base.names if base else {},
             colours=base.colours if base else {},
             geometry=self.geometry,
@@ -135,18 +152,18 @@ class _Painted:
         self._tiling = Tiling(source, method, geometry.spacing)
         self._planes = strokes.planes(source.extent)
 
-    def places(self) -> Iterator[Place]:
+    def planes(self) -> Iterator[tuple[tuple[Place, ...], list[Place]]]:
+        """For each painted plane, its fixed sample and the places that hold its strokes."""
         for plane in self._planes:
-            yield from self._tiling.around(
-                plane, self.strokes.on(plane, self.source.extent).positions
-            )
+            positions = self.strokes.on(plane, self.source.extent).positions
+            yield self._tiling.sample([plane]), self._tiling.around(plane, positions)
 
     def exposure(self) -> Exposure:
         """Of the fixed sample, which new strokes leave alone, unless that misses the specimen."""
         sampled = Exposure.of(self.source, self._tiling.sample(self._planes))
         if self._tiling.small:
             return sampled
-        places = list(self.places())
+        places = [place for _, around in self.planes() for place in around]
         parts = [Exposure.of(self.source, (place,)) for place in places[:: len(places) // 8 + 1]]
         painted = replace(sampled, values=np.concatenate([part.values for part in parts], axis=1))
         if sampled.values.size and painted.values.size:
@@ -155,7 +172,7 @@ class _Painted:
 
 
 def _sampled(
-    examples: Sequence[Patch], method: Method, ids: tuple[int, ...], count: int
+    examples: Sequence[Patch], numbers: list[int], method: Method, ids: tuple[int, ...], count: int
 ) -> Samples:
     if count > MAX_FEATURES:
         raise ValueError(
@@ -163,11 +180,13 @@ def _sampled(
             "Use fewer channels or fewer features."
         )
     most = max(_SAMPLE_VALUES // (count * len(ids) * len(examples)), 16)
-    parts = []
-    for number, patch in enumerate(examples):
+    parts, widen = [], method.classifier.transductive
+    for number, patch in zip(numbers, examples, strict=True):
         (place,) = patch.places
         painted = patch.painted if place.core == place.window else patch.painted * core_of(place)
-        parts.append(Samples.under(painted, patch.described(method), ids, most, number))
+        parts.append(
+            Samples.under(painted, patch.described(method), ids, most, number, widen=widen)
+        )
     samples = Samples.joined(parts)
     counts = np.bincount(samples.classes, minlength=len(ids))
     if not counts.all():

@@ -112,7 +112,7 @@ class Method(Description, frozen=True):
             solver=self.solver.adapted(examples),
         )
 
-    def informed(self, learned: ClassModel, examples: Sequence[Example]) -> Self:
+    def informed(self, learned: ClassModel) -> Self:
         """The method with the choices settled that need the learned classes."""
         return self.but(classifier=self.classifier.informed(learned))
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_texseg.stages.block import Block, Bytes, Floats
+from napari_texseg.stages.cells import coverage, widened
 
 if TYPE_CHECKING:
     from napari_texseg.stages.features import Features
@@ -35,32 +36,49 @@ class Samples:
     ids: tuple[int, ...]  # the classes' label values, ascending
     values: Floats  # (n, features)
     classes: NDArray[np.intp]  # (n,) indices into `ids`
-    examples: NDArray[np.intp]  # (n,) the example that each came from
-    cells: NDArray[np.intp]  # (n, 3) where in its example, on the features' grid
+    examples: NDArray[np.intp]  # (n,) the image that each came from
+    cells: NDArray[np.intp]  # (n, 3) where in its image, on the features' grid
     names: tuple[str, ...] = ()  # of the features, if they are known
+    overall: np.ndarray | None = None  # (images, features): each whole image's means, if known
 
     @classmethod
     def under(
-        cls, painted: Bytes, features: Block, ids: tuple[int, ...], most: int, example: int = 0
+        cls,
+        painted: Bytes,
+        features: Block,
+        ids: tuple[int, ...],
+        most: int,
+        example: int = 0,
+        *,
+        widen: bool = False,
     ) -> Self:
-        """Sample the valid painted cells, evenly thinned to at most `most` of each class."""
-        pixels = np.flatnonzero(painted != 0)
-        cells = pixels
-        if features.cell != (1, 1, 1):
-            position = np.array(np.unravel_index(pixels, painted.shape))
-            cells = np.ravel_multi_index(tuple(position // np.c_[features.cell].T), features.shape)
-        owners = np.where(features.valid.ravel()[cells], painted.ravel()[pixels], 0)
-        groups = [cells[owners == index + 1] for index in range(len(ids))]
-        if features.cell != (1, 1, 1):
-            groups = [np.unique(group) for group in groups]
-        groups = [_thinned(group, most) for group in groups]
+        """Sample the valid painted cells, evenly thinned to at most `most` of each class.
+
+        `widen` takes in the cells beside broad strokes too, if a cell is more than a pixel.
+        """
+        if features.cell == (1, 1, 1):
+            cells = np.flatnonzero((painted != 0) & features.valid)
+            owners = painted.ravel()[cells]
+            groups = [cells[owners == index + 1] for index in range(len(ids))]
+        else:
+            cover = coverage(painted, features.cell, len(ids))
+            masks = widened(cover) if widen else cover > 0
+            groups = [np.flatnonzero(mask & features.valid) for mask in masks]
+        return cls.at([thinned(group, most) for group in groups], features, ids, example)
+
+    @classmethod
+    def at(
+        cls, groups: list[np.ndarray], features: Block, ids: tuple[int, ...], example: int
+    ) -> Self:
+        """Sample a group of cells, by flat index, for each class."""
         chosen = np.concatenate(groups)
+        origin = np.floor_divide(features.origin, features.cell)
         return cls(
             ids,
             features.data.reshape(len(features.data), -1).take(chosen, axis=1).T,
             np.repeat(np.arange(len(ids)), [len(group) for group in groups]),
             np.full(len(chosen), example),
-            np.stack(np.unravel_index(chosen, features.shape), axis=1),
+            np.stack(np.unravel_index(chosen, features.shape), axis=1) + origin,
         )
 
     @classmethod
@@ -71,13 +89,14 @@ class Samples:
 
     def where(self, keep: np.ndarray) -> Self:
         kept = self.values[keep], self.classes[keep], self.examples[keep], self.cells[keep]
-        return type(self)(self.ids, *kept, self.names)
+        return type(self)(self.ids, *kept, self.names, self.overall)
 
     def projected(self, matrix: np.ndarray) -> Self:
-        return replace(self, values=(self.values @ matrix.T).astype(np.float32), names=())
+        values = (self.values @ matrix.T).astype(np.float32)
+        return replace(self, values=values, names=(), overall=None)
 
 
-def _thinned(cells: np.ndarray, most: int) -> np.ndarray:
+def thinned(cells: np.ndarray, most: int) -> np.ndarray:
     if len(cells) <= most:
         return cells
     return cells[np.linspace(0, len(cells) - 1, most).astype(np.intp)]

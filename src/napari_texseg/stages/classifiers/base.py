@@ -1,5 +1,5 @@
 from abc import abstractmethod
-from typing import Self
+from typing import ClassVar, Self
 
 from napari_texseg.stages.block import Block, Floats
 from napari_texseg.stages.examples import Samples
@@ -20,6 +20,9 @@ class ClassModel(Member, frozen=True):
 
 class Classifier(Stage, frozen=True):
     """The settings by which classes are learned."""
+
+    transductive: ClassVar[bool] = False
+    """Whether it also learns from the unpainted parts of the training images."""
 
     @abstractmethod
     def learn(self, samples: Samples, previous: ClassModel | None = None) -> ClassModel:

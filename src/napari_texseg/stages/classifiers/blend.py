@@ -1,64 +1,104 @@
 """The default classifier: one judge of fine texture and one of context, weighed by a trial."""
 
-from typing import Literal, Self
+import functools
+from dataclasses import replace
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, model_validator
 
 from napari_texseg.stages.block import Block, Floats
+from napari_texseg.stages.cells import blurred
 from napari_texseg.stages.classifiers.base import Classifier, ClassModel, all_moments
+from napari_texseg.stages.classifiers.batches import View
+from napari_texseg.stages.classifiers.exposure import Bands, Exposures
 from napari_texseg.stages.classifiers.landmarks import Landmarks
 from napari_texseg.stages.classifiers.student import Students
-from napari_texseg.stages.examples import Samples
-from napari_texseg.stages.features.texture import GRAIN, SPOT, SURROUNDINGS, TONE
+from napari_texseg.stages.examples import Samples, thinned
+from napari_texseg.stages.features.texture import GRAIN, TONE, Plane
 from napari_texseg.stages.gaussian import Moments
+from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.survey import Survey
 
 _SAMPLES_PER_CLASS = 600  # that the landmarks and the trial rest on
-_TONE_DRIFT = 0.15  # of the image's spread: lighting varies more than a few strokes show
+_TONE_DRIFT = 0.25  # of the image's spread: lighting varies more than a few strokes show
 _DECISIVE = 8.0  # the difference in log-likelihood past which the grain is as good as certain
-_MARGIN = 1.5
-_STRANGE = 25.0  # the excess surprise at which a cell has a quarter of its say
+_MARGIN = 1.2  # the same for the landmarks' scores, inverted
+_STRANGE = 15.0  # the excess surprise at which a cell has a quarter of its say
 _CERTAIN = 4.0  # the cost of a class that both judges rule out
-_CONFUSIONS = (0.09, 0.24)
-_GRAIN_WEIGHTS = (0.9, 0.2)
-_PRIOR = 0.15
+_CONFUSIONS = (0.09, 0.24)  # of held-out strokes, at which the grain has these weights:
+_GRAIN_WEIGHTS = (0.85, 0.25)
+_PRIOR = 0.15  # how much common classes are favoured, for each part of weight that the grain lost
+
+
+class _Roles(NamedTuple):
+    """The planes that each judge reads. Those of other families go to both."""
+
+    grain: np.ndarray
+    context: np.ndarray
+    drift: np.ndarray  # of each of the grain's planes
+    bands: Bands
+
+    def students(self, moments: Moments) -> Students:
+        return Students.of(moments, self.grain, self.drift)
+
+
+@functools.lru_cache(16)
+def _roles(names: tuple[str, ...]) -> _Roles:
+    planes = [Plane.named(name) for name in names]
+    grain = np.flatnonzero([not plane or plane.view == GRAIN for plane in planes])
+    context = np.flatnonzero([not plane or plane.view != GRAIN for plane in planes])
+    tones = np.array([bool(plane and plane.measure == TONE) for plane in planes])
+    return _Roles(grain, context, _TONE_DRIFT * tones[grain], Bands(names))
 
 
 class Blended(ClassModel, frozen=True):
     kind: Literal["blended"] = "blended"
     grain_weight: float = Field(ge=0, le=1)
-    grain: tuple[NonNegativeInt, ...] = Field(min_length=1)  # the planes that each judge reads
-    context: tuple[NonNegativeInt, ...] = Field(min_length=1)
-    tones: tuple[NonNegativeInt, ...]
+    names: tuple[str, ...]  # of the features; empty where they are not known
     landmarks: Landmarks
+    exposures: Exposures | None  # none if the features' response to exposure is not known
 
     @model_validator(mode="after")
     def _check_agreement(self) -> Self:
-        classes, planes = self.moments.means.shape
-        shape = len(self.landmarks.weights), self.landmarks.scale.size
-        if max(self.grain + self.context) >= planes or shape != (classes, len(self.context)):
-            raise ValueError("the landmarks are not of these classes and features")
+        roles, exposures = _roles(self.names), self.exposures
+        shape = len(self.landmarks.weights), len(self.names)
+        if (
+            shape != self.moments.means.shape
+            or not len(roles.grain)
+            or self.landmarks.scale.size != len(roles.context)
+            or (exposures and exposures.means.shape[1] != len(roles.bands))
+        ):
+            raise ValueError("the classifier's parts are not of the same classes and features")
         return self
 
     def costs(self, features: Block, survey: Survey) -> Floats:
-        flat = features.data.reshape(len(features.data), -1)
-        students = _students(self.moments, self.grain, self.tones)
-        surprise = students.surprise(flat[list(self.grain)])
-        scores = self.landmarks.scores(flat[list(self.context)])
-        costs = self.grain_weight * _bounded(surprise / _DECISIVE)
-        costs += (1 - self.grain_weight) * _bounded(-_MARGIN * scores)
+        roles, flat = _roles(self.names), features.data.reshape(len(features.data), -1)
+        students = roles.students(self.moments)
+
+        def surprise_of(cells: Floats, correction: np.ndarray) -> Floats:
+            return students.surprise(cells, roles.bands.view(correction, roles.grain))
+
+        correction = np.zeros(len(roles.bands))
+        if exposures := self.exposures:
+            correction = survey.learn(
+                "exposure",
+                lambda: exposures.correction(
+                    features, roles.bands, self.moments.means, surprise_of
+                ),
+            )
+        surprise = surprise_of(flat, correction)
+        scores = self.landmarks.scores(flat, roles.bands.view(correction, roles.context))
+        costs = self.grain_weight * _bounded(surprise, 1 / _DECISIVE)
+        costs += (1 - self.grain_weight) * _bounded(-scores, _MARGIN)
         # Borders, and whatever else is like no stroke, are better left to their neighbours.
-        excess = (surprise - students.usual.astype(np.float32)[:, None]).min(axis=0)
-        say = (1 + np.maximum(excess, 0) / _STRANGE) ** -2
-        valid = features.valid.ravel()
-        costs *= say / survey.learn(
-            "mean say", lambda: float(say[valid].mean()) if valid.any() else 1.0
-        )
+        excess = np.maximum((surprise - students.usual).min(axis=0), 0)
+        say, valid = np.square(_STRANGE / (_STRANGE + excess)), features.valid.ravel()
+        costs *= say / survey.learn("say", lambda: float(say[valid].mean()) if valid.any() else 1.0)
         costs = costs.reshape(-1, *features.shape)
-        shares = survey.learn("class shares", lambda: _shares(costs, features))
-        strength = _PRIOR * max(_GRAIN_WEIGHTS[0] - self.grain_weight, 0)
-        costs -= (strength * np.log(shares + 0.01)).astype(np.float32)[:, None, None, None]
+        if strength := _PRIOR * max(_GRAIN_WEIGHTS[0] - self.grain_weight, 0):
+            shares = survey.learn("class shares", lambda: _shares(features.holding(costs)))
+            costs -= (strength * np.log(shares + 0.01)).astype(np.float32)[:, None, None, None]
         costs *= _CERTAIN
         return costs
 
@@ -66,85 +106,76 @@ class Blended(ClassModel, frozen=True):
 class Blend(Classifier, frozen=True):
     """Judges each cell by its fine texture and by its context, and blends the two."""
 
+    transductive: ClassVar[bool] = True
+
     kind: Literal["blend"] = "blend"
     grain_weight: float | None = Field(
         None,
         ge=0,
         le=1,
-        description="How much fine, oriented texture counts, against brightness, colour and "
-        "surroundings in any orientation. By default, by how well it tells held-out strokes apart.",
+        title="Texture weight",
+        description="How much fine texture and its direction count, against brightness, colour and "
+        "surroundings in any direction. By default, by how well they tell held-out strokes apart.",
     )
 
     def learn(self, samples: Samples, previous: ClassModel | None = None) -> Blended:
-        moments = all_moments(samples, previous)
-        grain, context, tones = _roles(samples)
-        few = _thinned(samples)
-        values = few.values[:, context]
+        earlier = previous if isinstance(previous, Blended) else None
+        names = samples.names or ("",) * samples.values.shape[1]
+        roles, exposures = _roles(names), earlier.exposures if earlier else None
+        if samples.overall is not None and len(roles.bands):
+            known = (exposures, earlier.moments) if earlier and exposures else None
+            exposures = Exposures.of(samples, roles.bands, known)
+            samples = _corrected(
+                samples, roles.bands, exposures.corrections[-len(samples.overall) :]
+            )
+        moments, counts = all_moments(samples, previous), np.bincount(samples.classes)
+        groups = (np.flatnonzero(samples.classes == index) for index in range(len(counts)))
+        few = samples.where(np.concatenate([thinned(rows, _SAMPLES_PER_CLASS) for rows in groups]))
+        values = few.values[:, roles.context]
         classes = np.searchsorted(moments.ids, few.ids)[few.classes]
-        masses = (np.bincount(samples.classes) / np.maximum(np.bincount(few.classes), 1))[
-            few.classes
-        ]
+        masses = np.maximum(counts / _SAMPLES_PER_CLASS, 1)[few.classes]
         weight = self.grain_weight
-        if isinstance(previous, Blended):
+        if earlier:
             # The earlier landmarks stand in for the samples that they were drawn from.
-            earlier = np.array(previous.landmarks.classes)
-            values = np.r_[previous.landmarks.points, values]
-            classes = np.r_[np.searchsorted(moments.ids, previous.moments.ids)[earlier], classes]
-            masses = np.r_[previous.moments.counts[earlier] / np.bincount(earlier)[earlier], masses]
-            weight = previous.grain_weight if weight is None else weight
+            old = np.array(earlier.landmarks.classes)
+            values = np.r_[earlier.landmarks.points, values]
+            classes = np.r_[np.searchsorted(moments.ids, earlier.moments.ids)[old], classes]
+            masses = np.r_[earlier.moments.counts[old] / np.bincount(old)[old], masses]
+            weight = earlier.grain_weight if weight is None else weight
         if weight is None:
-            weight = float(np.interp(_confusion(few, grain, tones), _CONFUSIONS, _GRAIN_WEIGHTS))
+            weight = round(float(np.interp(_confusion(few, roles), _CONFUSIONS, _GRAIN_WEIGHTS)), 2)
         return Blended(
             moments=moments,
-            grain_weight=round(weight, 2),
-            grain=grain,
-            context=context,
-            tones=tones,
+            grain_weight=weight,
+            names=names,
             landmarks=Landmarks.fit(values, classes, masses),
+            exposures=exposures,
         )
 
     def informed(self, learned: ClassModel) -> Self:
         return self.but(grain_weight=learned.grain_weight) if isinstance(learned, Blended) else self
 
 
-def _roles(samples: Samples) -> tuple[tuple[int, ...], ...]:
-    """The planes of the grain, of the context, and of tone. Other families' go to both judges."""
-    names = samples.names or ("",) * samples.values.shape[1]
-    views = [name.partition(":")[0] for name in names]
-    return (
-        tuple(n for n, view in enumerate(views) if view not in (SPOT, SURROUNDINGS)),
-        tuple(n for n, view in enumerate(views) if view != GRAIN),
-        tuple(n for n, name in enumerate(names) if name.endswith(f": {TONE}")),
-    )
+def _corrected(samples: Samples, bands: Bands, corrections: np.ndarray) -> Samples:
+    if not corrections.any():
+        return samples
+    views = [bands.view(each, np.arange(samples.values.shape[1])) for each in corrections]
+    _, gains, shifts = (np.array(part)[samples.examples] for part in zip(*views, strict=True))
+    return replace(samples, values=samples.values * gains + shifts)
 
 
-def _students(moments: Moments, grain: tuple[int, ...], tones: tuple[int, ...]) -> Students:
-    return Students.of(moments, np.array(grain), _TONE_DRIFT * np.isin(grain, tones))
-
-
-def _bounded(costs: Floats) -> Floats:
+def _bounded(costs: Floats, rate: float) -> Floats:
     """From 0 for the best class toward 1, so that no one cell can outvote a region."""
-    return np.asarray(1 - np.exp(np.maximum(costs.min(axis=0) - costs, -20)))
+    return np.asarray(1 - np.exp(np.maximum((costs.min(axis=0) - costs) * rate, -20)))
 
 
-def _shares(costs: Floats, features: Block) -> np.ndarray:
-    from napari_texseg.stages.features.texture import gaussian_taps
-    from napari_texseg.stages.filters import correlate
-    from napari_texseg.stages.probabilities import cheapest
-
-    taps = [np.ones(1), gaussian_taps(2), gaussian_taps(2)]
-    labels = cheapest(np.stack([correlate(plane, taps) for plane in costs]))[features.valid]
-    return np.bincount(labels, minlength=len(costs)) / max(len(labels), 1)
+def _shares(costs: Block) -> np.ndarray:
+    smooth = blurred(costs.data, 8 / costs.cell[2], costs.cell_spacing)
+    labels = cheapest(smooth)[costs.valid]
+    return np.bincount(labels, minlength=len(smooth)) / max(len(labels), 1)
 
 
-def _thinned(samples: Samples) -> Samples:
-    groups = (np.flatnonzero(samples.classes == index) for index in range(len(samples.ids)))
-    steps = np.arange(_SAMPLES_PER_CLASS)
-    kept = [rows[np.unique(steps * len(rows) // len(steps))] for rows in groups if len(rows)]
-    return samples.where(np.concatenate(kept))
-
-
-def _confusion(samples: Samples, grain: tuple[int, ...], tones: tuple[int, ...]) -> float:
+def _confusion(samples: Samples, roles: _Roles) -> float:
     """How often the grain of one half of each class's paint mistakes the other half's class.
 
     It is the mean over pairs of classes, so 0.5 is chance however many there are.
@@ -160,8 +191,8 @@ def _confusion(samples: Samples, grain: tuple[int, ...], tones: tuple[int, ...])
         first[rows[np.lexsort((along, samples.examples[rows]))[: len(rows) // 2]]] = True
     wrong = np.zeros(len(first))
     for held in (first, ~first):
-        students = _students(Moments.of(samples.where(~held)), grain, tones)
-        surprise = students.surprise(samples.values[held][:, grain].T)
+        students = roles.students(Moments.of(samples.where(~held)))
+        surprise = students.surprise(samples.values[held].T, View.of(roles.grain))
         own = surprise[samples.classes[held], np.arange(held.sum())]
         wrong[held] = (surprise[judged] < own).sum(axis=0) / (len(judged) - 1)
     return float(np.mean(np.bincount(samples.classes, wrong)[judged] / counts[judged]))

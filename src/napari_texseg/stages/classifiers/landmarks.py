@@ -6,12 +6,21 @@ import numpy as np
 import pydantic
 
 from napari_texseg.stages.block import Floats
+from napari_texseg.stages.classifiers.batches import (
+    BATCH,
+    CELLS_PER_TASK,
+    View,
+    add_squares,
+    in_fours,
+    load,
+    multiply,
+)
 from napari_texseg.stages.settings import Numbers, Settings
+from napari_texseg.stages.threads import kernel, spread
 
 _LANDMARKS = 96
 _LEAST_PER_CLASS = 4
 _RIDGE = 1e-3
-_BATCH = 2048
 
 
 class Landmarks(Settings, frozen=True):
@@ -38,20 +47,19 @@ class Landmarks(Settings, frozen=True):
         scale = (len(variances) * np.maximum(variances, 1e-6 * variances.max() or 1.0)) ** -0.5
         count = max(_LANDMARKS // len(members), _LEAST_PER_CLASS)
         chosen = np.concatenate([_evenly(np.flatnonzero(own), masses, count) for own in members])
-        likeness = _likeness(values[chosen], scale, values.T).astype(np.float64)
+        each, whole = np.eye(len(chosen)), View.of(np.arange(len(scale)))
+        likeness = _likeness(values[chosen], scale, each, values.T, whole).astype(np.float64)
         weighted = likeness * masses
-        penalty = _RIDGE * likeness[:, chosen] + 1e-6 * np.eye(len(chosen))
+        penalty = _RIDGE * likeness[:, chosen] + 1e-6 * each
         targets = weighted @ (members.T - 1 / len(members))
         weights = np.linalg.solve(weighted @ likeness.T + penalty, targets).T
         return cls(
             points=values[chosen], classes=classes[chosen].tolist(), scale=scale, weights=weights
         )
 
-    def scores(self, features: Floats) -> Floats:
-        """(k, n) for features (f, n): higher by about 1 for the class that they belong to."""
-        weights = self.weights.astype(np.float32)
-        parts = np.array_split(features, -(-features.shape[1] // _BATCH), axis=1)
-        return np.hstack([weights @ _likeness(self.points, self.scale, part) for part in parts])
+    def scores(self, features: Floats, view: View) -> Floats:
+        """(k, n) for a view of features (f, n): higher by about 1 for the class they belong to."""
+        return _likeness(self.points, self.scale, self.weights, features, view)
 
 
 def _evenly(rows: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
@@ -62,12 +70,42 @@ def _evenly(rows: np.ndarray, masses: np.ndarray, count: int) -> np.ndarray:
     return np.unique(rows[np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])])
 
 
-def _likeness(points: np.ndarray, scale: np.ndarray, features: np.ndarray) -> Floats:
+def _likeness(
+    points: np.ndarray, scale: np.ndarray, weights: np.ndarray, features: Floats, view: View
+) -> Floats:
+    """Weighted sums of each cell's likeness to the points."""
     centre = points.mean(axis=0)
-    points = ((points - centre) * scale).astype(np.float32)
-    features = (features - centre.astype(np.float32)[:, None]) * scale.astype(np.float32)[:, None]
-    features = features.astype(np.float32, copy=False)
-    distances = -2 * points @ features
-    distances += (features**2).sum(axis=0)
-    distances += 1 + (points**2).sum(axis=1, keepdims=True)
-    return np.asarray(np.reciprocal(distances, out=distances))
+    points, view = (points - centre) * scale, view.then(scale, -centre * scale)
+    # Times a cell's squared length, 1 and its features, these give 1 + distance².
+    terms = in_fours(np.c_[np.ones(len(points)), 1 + (points**2).sum(axis=1), -2 * points])
+    out = np.empty((len(weights), features.shape[1]), np.float32)
+    features, weights = np.ascontiguousarray(features, np.float32), in_fours(weights)
+    spread(
+        lambda a, b: _sum_likeness(features, view, terms, weights, out, a, b),
+        features.shape[1],
+        CELLS_PER_TASK,
+    )
+    return out
+
+
+@kernel
+def _sum_likeness(
+    features: Floats, view: View, terms: Floats, weights: Floats, out: Floats, start: int, stop: int
+) -> None:
+    batch = np.ones(terms.shape[1] * BATCH, np.float32)
+    likeness = np.empty(len(terms) * BATCH, np.float32)
+    sums = np.empty(len(weights) * BATCH, np.float32)
+    lengths, values, one = batch[:BATCH], batch[2 * BATCH :], np.float32(1)
+    for first in range(start, stop, BATCH):
+        last = min(first + BATCH, stop)
+        load(features, view, first, last, values)
+        lengths[:] = 0
+        add_squares(values, len(view.planes), lengths)
+        multiply(terms, batch, likeness)
+        for x in range(len(likeness)):
+            likeness[x] = one / max(likeness[x], one)
+        multiply(weights, likeness, sums)
+        for k in range(len(out)):
+            scores, found = out[k, first:last], sums[k * BATCH :]
+            for x in range(len(scores)):
+                scores[x] = found[x]

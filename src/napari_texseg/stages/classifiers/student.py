@@ -5,7 +5,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from napari_texseg.stages.block import Floats
-from napari_texseg.stages.gaussian import Moments, mahalanobis
+from napari_texseg.stages.classifiers.batches import (
+    BATCH,
+    CELLS_PER_TASK,
+    View,
+    add_squares,
+    in_fours,
+    load,
+    multiply,
+)
+from napari_texseg.stages.gaussian import Moments
+from napari_texseg.stages.threads import kernel, spread
 
 _FREEDOM = 8
 _POOLED = 0.25  # the least part of a class's covariance that comes from all classes
@@ -15,8 +25,9 @@ _RIDGE = 0.004  # of each feature's variance
 class Students(NamedTuple):
     """Student's t distributions."""
 
-    means: np.ndarray
-    covariances: np.ndarray
+    centre: np.ndarray  # (f,) taken from the features first, to spare float32
+    whiteners: Floats  # (k, 1 + f, 1 + f), triangular: the first column takes away the class's mean
+    volumes: Floats  # (k, 1): half the logarithm of each determinant
 
     @classmethod
     def of(cls, moments: Moments, planes: np.ndarray, drift: np.ndarray) -> Self:
@@ -28,25 +39,45 @@ class Students(NamedTuple):
         variances = np.maximum(variances, 1e-6 * variances.max() or 1.0)
         borrowed = np.maximum(_POOLED, len(planes) / (len(planes) + moments.counts))[:, None, None]
         spare = np.diag(_RIDGE * variances + drift**2)
-        return cls(means, (1 - borrowed) * own + borrowed * pooled + spare)
+        roots = np.linalg.cholesky((1 - borrowed) * own + borrowed * pooled + spare)
+        centre, inverses = means[known].mean(axis=0), np.linalg.inv(roots)
+        whiteners = np.concatenate([inverses @ (centre - means)[..., None], np.tril(inverses)], 2)
+        whiteners = np.pad(whiteners, ((0, 0), (1, 0), (0, 0)))  # keeps the zeros in whole blocks
+        volumes = np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+        return cls(centre, in_fours(whiteners), volumes.astype(np.float32))
 
-    def surprise(self, features: Floats) -> Floats:
-        """Negative log-likelihoods (k, n) of features (f, n), up to one constant."""
-        costs = mahalanobis(features, self.means, self.covariances)
-        costs += _FREEDOM
-        np.log(costs, out=costs)
-        costs *= (_FREEDOM + len(features)) / 2
-        costs += self._volumes.astype(np.float32)[:, None]
+    def surprise(self, features: Floats, view: View) -> Floats:
+        """Negative log-likelihoods (k, n) of a view of features (f, n), up to one constant."""
+        features, view = np.ascontiguousarray(features), view.then(1, -self.centre)
+        costs = np.zeros((len(self.whiteners), features.shape[1]), np.float32)
+
+        def work(start: int, stop: int) -> None:
+            _distances(features, view, self.whiteners, costs, start, stop)
+            part = costs[:, start:stop]
+            part[:] = np.log(part + _FREEDOM) * self._power + self.volumes
+
+        spread(work, features.shape[1], CELLS_PER_TASK)
         return costs
 
     @property
-    def usual(self) -> np.ndarray:
-        """The `surprise` of a typical member of each class."""
-        freedom = _FREEDOM + self.means.shape[1]
-        return np.asarray(
-            self._volumes + freedom / 2 * np.log(_FREEDOM + 0.8 * self.means.shape[1])
-        )
+    def usual(self) -> Floats:
+        """(k, 1): the `surprise` of a typical member of each class."""
+        return self.volumes + np.float32(self._power * np.log(_FREEDOM + 0.8 * len(self.centre)))
 
     @property
-    def _volumes(self) -> np.ndarray:
-        return np.asarray(np.linalg.slogdet(self.covariances).logabsdet / 2)
+    def _power(self) -> float:
+        return (_FREEDOM + len(self.centre)) / 2
+
+
+@kernel
+def _distances(
+    features: Floats, view: View, whiteners: Floats, out: Floats, start: int, stop: int
+) -> None:
+    batch = np.ones(whiteners.shape[2] * BATCH, np.float32)
+    white = np.empty(whiteners.shape[1] * BATCH, np.float32)
+    for first in range(start, stop, BATCH):
+        last = min(first + BATCH, stop)
+        load(features, view, first, last, batch[BATCH:])
+        for k in range(len(whiteners)):
+            multiply(whiteners[k], batch, white)
+            add_squares(white, len(white) // BATCH, out[k, first:last])

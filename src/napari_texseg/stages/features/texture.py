@@ -2,12 +2,14 @@
 
 import functools
 import math
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from napari_texseg.stages.block import Block, Floats, Spacing, Triple, expand, triple
+from napari_texseg.stages.cells import gaussian_taps
 from napari_texseg.stages.features.base import Features
 from napari_texseg.stages.features.energies import (
     ACROSS_PLANES,
@@ -22,7 +24,8 @@ from napari_texseg.stages.threads import each
 GRAIN, SPOT, SURROUNDINGS = "grain", "spot", "surroundings"
 """The views of a cell. Each plane's name starts with one of them."""
 
-TONE = "tone"
+TONE, RELIEF = "tone", "relief"
+"""The measures that are in the image's units. The rest are logarithms of energies."""
 
 _MEASURES = (TONE, *ISOTROPIC, *IN_PLANE, *ACROSS_PLANES)
 _BLUR = {GRAIN: 0.7, SPOT: 0.0, SURROUNDINGS: 2.0}  # in cells
@@ -30,13 +33,31 @@ _LEVELS = 4
 _CELL = 4
 _FLOOR = 0.005  # of the image's spread: fainter texture than this counts as flat
 _FEW_CHANNELS = 8
+_BACKDROP = 6.0  # in cells: the blur of the tone that relief is measured from
 
 
-class _Plane(NamedTuple):
+class Plane(NamedTuple):
+    """What one feature measures."""
+
     view: str
     channel: int  # 0 is the mean of the image's channels, and the rest are departures from it
     level: int
     measure: str
+
+    @property
+    def name(self) -> str:
+        size = "" if self.measure in (TONE, RELIEF) else f", {2**self.level} px"
+        colour = f", colour {self.channel}" if self.channel else ""
+        return f"{self.view}: {self.measure}{size}{colour}"
+
+    @classmethod
+    def named(cls, name: str) -> "Plane | None":
+        """The plane of that name, or None for another family's."""
+        pattern = rf"({'|'.join(_BLUR)}): ([^,]+)(?:, ([1248]) px)?(?:, colour (\d+))?"
+        if found := re.fullmatch(pattern, name):
+            view, measure, size, channel = found.groups()
+            return cls(view, int(channel or 0), int(size or 1).bit_length() - 1, measure)
+        return None
 
 
 class Texture(Features, frozen=True):
@@ -49,12 +70,7 @@ class Texture(Features, frozen=True):
     kind: Literal["texture"] = "texture"
 
     def names(self, channels: int, spacing: Spacing) -> list[str]:
-        return [
-            f"{view}: {measure}"
-            + (f", {2**level} px" if measure != TONE else "")
-            + (f", colour {channel}" if channel else "")
-            for view, channel, level, measure in _planes(channels, spacing.volumetric)
-        ]
+        return [plane.name for plane in _planes(channels, spacing.volumetric)]
 
     def cell(self, spacing: Spacing) -> Triple:
         return _step(2, spacing)
@@ -63,21 +79,27 @@ class Texture(Features, frozen=True):
         return _step(_LEVELS - 1, spacing)
 
     def halo(self, spacing: Spacing) -> Triple:
-        blur = [len(taps) // 2 for taps in self._taps(SURROUNDINGS, spacing)]
+        def reach(blur: float) -> np.ndarray:
+            radii = [len(taps) // 2 for taps in self._taps(blur, spacing)]
+            return np.asarray(np.multiply(radii, self.cell(spacing)))
+
         filters = np.multiply(spacing.steps(3), self.alignment(spacing))
-        return triple(filters + np.multiply(blur, self.cell(spacing)))
+        return triple(reach(_BLUR[SURROUNDINGS]) + np.maximum(filters, reach(_BACKDROP)))
 
     def compute(self, image: Block) -> Block:
         spacing, cell = image.spacing, self.cell(image.spacing)
         planes = _planes(len(image.data), spacing.volumetric)
         shape = triple(-(-np.array(image.shape) // cell))
         out = np.empty((len(planes), *shape), np.float32)
-        taps = {view: self._taps(view, spacing) for view in _BLUR}
+        taps = {view: self._taps(blur, spacing) for view, blur in _BLUR.items()}
 
         def finish(index: int, measured: list[Floats]) -> None:
             view, _, level, measure = planes[index]
-            values = measured[level][_MEASURES.index(measure)]
-            if measure != TONE:
+            values = measured[level][_MEASURES.index(TONE if measure == RELIEF else measure)]
+            if measure == RELIEF:
+                values = values[: shape[0], : shape[1], : shape[2]]
+                values = values - correlate(values, self._taps(_BACKDROP, spacing))
+            elif measure != TONE:
                 values = np.log(values + np.float32(_FLOOR))
             values = expand(values, triple(-(-np.array(_step(level, spacing)) // cell)), shape)
             out[index] = correlate(values, taps[view]) if _BLUR[view] else values
@@ -101,15 +123,9 @@ class Texture(Features, frozen=True):
                 values = halved(padded, spacing.volumetric, _step(level + 1, spacing)[0] > step[0])
         return measured
 
-    def _taps(self, view: str, spacing: Spacing) -> list[np.ndarray]:
+    def _taps(self, blur: float, spacing: Spacing) -> list[np.ndarray]:
         depth = self.cell(spacing)[0] * spacing.z / min(spacing[1:])
-        return [gaussian_taps(_BLUR[view] * share) for share in (min(_CELL / depth, 1), 1, 1)]
-
-
-def gaussian_taps(sigma: float) -> np.ndarray:
-    radius = int(2 * sigma + 0.5)
-    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
-    return np.asarray(taps / taps.sum())
+        return [gaussian_taps(blur * share) for share in (min(_CELL / depth, 1), 1, 1)]
 
 
 def _step(level: int, spacing: Spacing) -> Triple:
@@ -121,7 +137,7 @@ def _step(level: int, spacing: Spacing) -> Triple:
 
 
 @functools.cache
-def _planes(channels: int, volumetric: bool) -> tuple[_Plane, ...]:
+def _planes(channels: int, volumetric: bool) -> tuple[Plane, ...]:
     oriented = IN_PLANE + ACROSS_PLANES * volumetric
     wanted = [
         (GRAIN, 0, 2, ISOTROPIC[1:] + oriented),
@@ -137,8 +153,9 @@ def _planes(channels: int, volumetric: bool) -> tuple[_Plane, ...]:
         ]
     planes = []
     for view, channel, levels, measures in wanted:
-        planes.append(_Plane(view, channel, 0, TONE))
-        planes += [_Plane(view, channel, n, name) for n in range(levels) for name in measures]
+        planes.append(Plane(view, channel, 0, TONE))
+        planes += [Plane(view, channel, 0, RELIEF)] * (view != GRAIN and channel == 0)
+        planes += [Plane(view, channel, n, name) for n in range(levels) for name in measures]
     return tuple(planes)
 
 

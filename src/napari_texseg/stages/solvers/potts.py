@@ -1,139 +1,101 @@
 """The default spatial step: regions with short borders that follow the image's edges."""
 
-import math
-from collections.abc import Iterable, Iterator
-from typing import Literal, Self
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from napari_texseg.stages.block import Block, Bytes, Floats, Spacing, Triple, triple
+from napari_texseg.stages.block import Bytes, Floats, Spacing, Triple
+from napari_texseg.stages.cells import blurred, cell_means, coverage
 from napari_texseg.stages.probabilities import cheapest, softmin
 from napari_texseg.stages.solvers.base import Problem, Solver, State
-from napari_texseg.stages.solvers.messages import Messages, ends, links
-from napari_texseg.stages.solvers.pixels import cheapest_pixels, interpolated
+from napari_texseg.stages.solvers.borders import border_costs
+from napari_texseg.stages.solvers.messages import Messages
+from napari_texseg.stages.solvers.pixels import Contrasts, interpolated, sharpened
+from napari_texseg.stages.solvers.trial import Trial, coarse, evidence, pinned, stiffness
 from napari_texseg.stages.survey import Survey
 
-_MOST_COST = 12.0
-_PIN = 160.0
-_PILOT_WEIGHT = 6.0
-_PILOT_SWEEPS = 6
-_SIZES = (25, 100)
-_WEIGHTS = (4.0, 24.0)
-_EDGE = 0.4
-_FLOOR = 0.04
-_SURE = 8.0
+_SOFTNESS = 2.0  # the difference in belief that is worth a factor of e
+_ROUNDING = 0.5  # in cells: takes the grid's corners off the borders
 
 
 class Potts(Solver, frozen=True):
     """Trades each cell's cost against the length of the borders. Painted pixels stay."""
 
     kind: Literal["potts"] = "potts"
-    iterations: int = Field(10, ge=0, le=10_000, description="How many sweeps to make.")
+    iterations: int = Field(8, ge=0, le=10_000, description="How many sweeps to make.")
     region_size: float | None = Field(
         None,
         ge=1,
         le=1000,
+        title="Region size",
         description="The typical width of a region, in pixels. Lower it to keep thin and small "
         "things, raise it for smoother regions. By default it is measured on a trial run.",
     )
 
     def steps(self, problem: Problem, survey: Survey) -> Iterator[State]:
-        costs = _pinned_costs(problem)
-        yield _state(problem, costs)
+        cell, local = problem.costs.cell, evidence(problem.costs)
+        costs = pinned(local, coverage(problem.painted, cell, len(local)))
+        yield _Answer(problem, local, costs).state
         if not self.iterations:
             return
-        steps, weights = _links(problem, survey)
         size = self.region_size or survey.learn(
-            "size", lambda: _size(problem, costs, steps, weights)
+            "region_size",
+            lambda: Trial(
+                coarse(problem.costs), coarse(problem.features), problem.image
+            ).region_size(),
         )
-        weights *= np.exp(np.interp(np.log(size), np.log(_SIZES), np.log(_WEIGHTS)))
-        messages = Messages(costs, steps, weights)
+        tones = cell_means(problem.image.data, cell)
+        steps, weights = border_costs(problem.features, tones, survey)
+        messages = Messages(costs, steps, weights * stiffness(size, cell))
         for _ in range(self.iterations):
             messages.sweep()
-            yield _state(problem, messages.beliefs)
+            contrasts = survey.learn(
+                "contrasts", lambda: Contrasts.of(tones, messages.beliefs, problem.costs.valid)
+            )
+            yield _Answer(problem, local, messages.beliefs, messages, contrasts).state
 
     def halo(self, spacing: Spacing, cell: Triple) -> Triple:
         return spacing.pixels(16 if spacing.volumetric else 88)
 
 
-def _size(problem, costs, steps, weights):
-    messages = Messages(costs, steps, weights * np.float32(_PILOT_WEIGHT))
-    for _ in range(_PILOT_SWEEPS):
-        messages.sweep()
-    labels, valid = cheapest(messages.beliefs), problem.costs.valid
-    density = 1e-3 / 4
-    for axis in (1, 2):
-        first, second = ends(np.eye(3, dtype=int)[axis])
-        both = valid[first] & valid[second]
-        density += (
-            np.count_nonzero((labels[first] != labels[second]) & both)
-            / max(both.sum(), 1)
-            / problem.costs.cell[axis]
-        )
-    return 1 / density
+@dataclass
+class _Answer:
+    """Beliefs on cells, and what they come to on pixels."""
 
+    problem: Problem
+    local: Floats  # each cell's own evidence
+    beliefs: Floats
+    messages: Messages | None = None  # none before the first sweep
+    contrasts: Contrasts | None = None
 
-def _pinned_costs(problem: Problem) -> Floats:
-    block = problem.costs
-    costs = np.minimum(block.data - block.data.min(axis=0), _MOST_COST) * block.valid
-    pixels = np.flatnonzero(problem.painted != 0)
-    cells = np.array(np.unravel_index(pixels, problem.painted.shape)) // np.c_[block.cell].T
-    classes = problem.painted.ravel()[pixels] - 1
-    entries, counts = np.unique(
-        np.ravel_multi_index((classes, *cells), costs.shape), return_counts=True
-    )
-    costs.ravel()[entries] -= _PIN * (counts / (block.cell[1] * block.cell[2])).clip(0, 1) ** 2
-    return costs
+    @property
+    def state(self) -> State:
+        return State(self.labels, self.probabilities, (1, 1, 1), self.messages and self.energy)
 
+    def energy(self) -> float:
+        assert self.messages
+        return self.messages.energy(cheapest(self.beliefs))
 
-def _links(problem: Problem, survey: Survey) -> tuple[np.ndarray, Floats]:
-    features = problem.features
-    steps, lengths = links(features.cell_spacing)
-    valid = problem.costs.valid
-    flat = features.data.reshape(len(features.data), -1)
-    spread = survey.learn(
-        "spread",
-        lambda: flat[:, np.flatnonzero(valid)[::7] if valid.any() else [0]].std(axis=1) + 1e-3,
-    )
-    data = features.data / spread[:, None, None, None]
-    from napari_texseg.stages.block import pool
-
-    tone = pool(problem.image.data, features.cell, np.add)
-    weights = np.zeros((len(steps), *features.shape), np.float32)
-    for number, (step, length) in enumerate(zip(steps, lengths, strict=True)):
-        first, second = ends(step)
-        both = valid[first] & valid[second]
-        if not both.any():
-            continue
-        total = 0
-        for name, planes in (("f", data), ("t", tone)):
-            change = ((planes[:, *first] - planes[:, *second]) ** 2).sum(axis=0)
-            total = total + change / survey.learn(
-                (name, number), lambda: np.median(change[both]) + 1e-6
-            )
-        ease = _FLOOR + (1 + _EDGE * total) ** -2
-        weights[number][first] = (
-            ease * both * (0.6 * length / survey.learn(("m", number), lambda: ease[both].mean()))
-        )
-    return steps, weights
-
-
-def _state(problem: Problem, beliefs: Floats) -> State:
-    cell, painted = problem.costs.cell, problem.painted
-    shape = triple(painted.shape)
-
-    def margins() -> Floats:
-        return np.minimum(beliefs - beliefs.min(axis=0), _SURE)
-
-    def labels() -> Bytes:
-        found = cheapest_pixels(margins(), cell, shape)
+    def labels(self) -> Bytes:
+        problem, painted = self.problem, self.problem.painted
+        found = sharpened(self._memberships, problem.costs.cell, problem.image, self.contrasts)
         return np.subtract(painted, 1, out=found, where=painted != 0)
 
-    def probabilities() -> Floats:
-        found = softmin(interpolated(margins(), cell, shape))
-        where = painted != 0
-        found[:, where] = np.arange(1, len(found) + 1)[:, None] == painted[where]
+    def probabilities(self) -> Floats:
+        costs = self.beliefs - self.beliefs.min(axis=0)
+        problem, labels = self.problem, self.labels()[None]
+        costs = interpolated(np.minimum(costs, 8), problem.costs.cell, problem.image.shape)
+        np.put_along_axis(costs, labels, costs.min(axis=0, keepdims=True) - 0.01, axis=0)
+        found, where = softmin(costs), problem.painted != 0
+        found[:, where] = np.arange(len(found))[:, None] == labels[:, where]
         return found
 
-    return State(labels, probabilities, (1, 1, 1))
+    @functools.cached_property
+    def _memberships(self) -> Floats:
+        shares = softmin(self.beliefs / np.float32(_SOFTNESS))
+        block = self.problem.costs
+        return blurred(shares, _ROUNDING, block.cell_spacing) if block.cell[2] > 1 else shares

@@ -1,0 +1,82 @@
+"""The Potts energy on a coarse grid, where several solutions cost less than one fine one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from napari_texseg.stages.block import Block, Bytes, Floats, Triple, triple
+from napari_texseg.stages.cells import cell_means
+from napari_texseg.stages.probabilities import cheapest
+from napari_texseg.stages.solvers.borders import border_costs
+from napari_texseg.stages.solvers.messages import Messages
+from napari_texseg.stages.survey import Survey
+
+_PITCH = 8  # pixels between the coarse grid's cells
+_SWEEPS = 4
+_MOST_COST = 12.0
+_PIN = 160.0  # the worth of a cell full of paint
+_STIFFNESS = 0.6  # of borders, for each pixel of region size
+
+# If regions twice as large as the first probe overrule this much more evidence in the mean cell,
+# the image's regions are of that size.
+_PROBES = (80, 160)
+_OVERRULED = (0.035, 0.09)
+_SIZES = (96, 22)
+
+
+def stride_of(block: Block) -> Triple:
+    finest = min(block.spacing[1:])
+    pitches = np.multiply(block.cell, block.spacing) / finest
+    return triple(np.maximum(np.round(_PITCH / pitches), 1))
+
+
+def coarse(block: Block) -> Block:
+    """A block's cells on the coarse grid."""
+    stride = stride_of(block)
+    index = tuple(slice(None, None, step) for step in stride)
+    data, cell = np.ascontiguousarray(block.data[:, *index]), np.multiply(block.cell, stride)
+    return replace(block, data=data, valid=block.valid[index], cell=triple(cell))
+
+
+def evidence(costs: Block) -> Floats:
+    """The costs from 0 for each cell's best class, bounded, and all 0 where it is not valid."""
+    return np.asarray(np.minimum(costs.data - costs.data.min(axis=0), _MOST_COST) * costs.valid)
+
+
+def pinned(costs: Floats, cover: Floats) -> Floats:
+    """However fine the brush, the cells along the middle of a stroke are held to its class."""
+    fullest = cover.copy()
+    for view in (fullest, fullest.swapaxes(-1, -2)):
+        view[..., 1:] = np.maximum(view[..., 1:], view[..., :-1])
+        view[..., :-1] = np.maximum(view[..., 1:], view[..., :-1])
+    return np.asarray(costs - _PIN * np.square(cover / np.maximum(fullest, 1e-3)))
+
+
+def stiffness(region_size: float, cell: Triple) -> np.float32:
+    """What a border one cell long costs, if regions are to be of this size."""
+    return np.float32(_STIFFNESS * region_size / min(cell[1:]))
+
+
+class Trial:
+    """Costs and features on the coarse grid, and the image that they are of."""
+
+    def __init__(self, costs: Block, features: Block, image: Block) -> None:
+        self._costs, self._valid, self._cell = evidence(costs), costs.valid, costs.cell
+        tones = cell_means(image.data, costs.cell)
+        self._steps, self._weights = border_costs(features, tones, Survey())
+
+    def labels(self, region_size: float, cover: Floats | None = None) -> Bytes:
+        costs = self._costs if cover is None else pinned(self._costs, cover)
+        messages = Messages(costs, self._steps, self._weights * stiffness(region_size, self._cell))
+        for _ in range(_SWEEPS):
+            messages.sweep()
+        return cheapest(messages.beliefs)
+
+    def region_size(self) -> float:
+        """Large if stiffer borders change little; small if they wipe out real things.
+
+        Noise is gone by the first probe, so what the second removes is structure.
+        """
+        costs = [np.take_along_axis(self._costs, self.labels(size)[None], 0) for size in _PROBES]
+        overruled = (costs[1] - costs[0]).sum(dtype=float) / max(self._valid.sum(), 1)
+        return round(float(np.exp(np.interp(overruled, _OVERRULED, np.log(_SIZES)))))
