@@ -7,6 +7,8 @@ TYPED = {
     " .5 um\r\n": (0.5, "µm"),
     "5e-1\u03bcm": (0.5, "µm"),
     "0.5\u00a0Microns/px": (0.5, "µm"),
+    "0,25 um per pixel": (0.25, "µm"),
+    "2x0,5x0,5": ((2, 0.5, 0.5), None),
     "3 NM": (3, "nm"),
     "2\u212b": (2, "Å"),
     "1 px": (1, None),
@@ -26,7 +28,7 @@ def test_a_pixel_size_as_people_type_it(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["0,5", "1,5", "1,5 um", "1,000", "2x1,5", "1,5 1,5", "2;1,5", "2 1,5"]
+    "text", ["1,5x0,5", "1,5", "1,5 um", "1,000", "2x1,5", "1,5 1,5", "2;1,5", "2 1,5"]
 )
 def test_a_decimal_comma_is_never_taken_for_two_sizes(text):
     with pytest.raises(ValueError, match="decimal"):

@@ -29,7 +29,9 @@ _SYMBOLS: dict[str, str | None] = {
     "å": "Å",
 }
 _BETWEEN = re.compile(r"(?i)(?:[\s,;*\u00d7]|(?<!p)x)+(?=[\d.])")
-_LENGTH = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d]*)(?:/(?:px|pixel))?")
+_LENGTH = re.compile(
+    r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d]*)(?:(?:/| per )(?:px|pixel))?"
+)
 
 
 def symbol(unit: str | None) -> str | None:
@@ -48,7 +50,8 @@ def converted(length: float, unit: str | None, target: str | None) -> float | No
 
 def parse_spacing(text: str) -> tuple[float | tuple[float, ...], str | None]:
     """A pixel size as people type it, such as "0.5", "0.5 um" or "2 x 0.5 x 0.5 µm"."""
-    parts = _BETWEEN.split(text.strip().strip("()[]"))
+    plain = re.sub(r"(?<![\d.,])0,(?=\d)", "0.", text)  # no size is 0, so this comma is decimal
+    parts = _BETWEEN.split(plain.strip().strip("()[]"))
     found = [match for part in parts if (match := _LENGTH.fullmatch(part.strip()))]
     units = {symbol(match[2]) for match in found if match[2]}
     if len(found) < len(parts) or len(units) > 1 or not units <= {*_LENGTHS, None}:
@@ -56,7 +59,8 @@ def parse_spacing(text: str) -> tuple[float | tuple[float, ...], str | None]:
             f"{text!r} is no pixel size, so write it as 0.5, 0.5um or 2x0.5x0.5um, in one of "
             f"{', '.join(_LENGTHS)}"
         )
-    if re.search(r"\d,\d", text) and "." not in text and not text.count(",") == len(parts) - 1 == 2:
+    three = plain.count(",") == 2 and len(parts) == 3
+    if re.search(r"\d,\d", plain) and "." not in text and not three:
         raise ValueError(
             f"the comma in {text!r} could be a decimal sign, so write decimals with a point, as in "
             "1.5, and several sizes as 1x5"
