@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from qtpy.QtCore import QThreadPool
 from qtpy.QtWidgets import (
@@ -20,6 +22,7 @@ COMPILING = 240_000  # milliseconds: a first run compiles its kernels
 @pytest.fixture
 def viewer(make_napari_viewer_proxy, qtbot):
     """A real viewer as plugins get it, which no worker may outlive."""
+    gc.freeze()  # napari collects garbage for each layer that goes, which is slow on a large heap
     viewer = make_napari_viewer_proxy()
     yield viewer
     viewer.window.remove_dock_widget("all")

@@ -50,6 +50,10 @@ class User:
         self.wait()
         return self.dock.painter.sheet.strokes
 
+    def cells(self, image):
+        model, row = self.dock.table.model(), self.dock.table.order.index(image)
+        return [model.index(row, column).data() for column in range(model.columnCount())]
+
     def saved(self, name, folder="strokes"):
         source = read_image(self.folder / name).source()
         strokes = painted_strokes(self.folder / folder / f"{name}.texstrokes", source)
@@ -111,11 +115,11 @@ def test_review_starts_with_the_unlike_image_and_survives_a_restart(viewer, fold
     order = user.dock.table.order
     doubts = [user.dock.results[image].doubt for image in order[:4]]
     assert doubts == sorted(doubts, reverse=True)
-    assert [user.dock.table.cells(image)[-1] for image in order] == ["unlike", "", "", "", "failed"]
+    assert [user.cells(image)[-1] for image in order] == ["unlike", "", "", "", "failed"]
     viewer.window.remove_dock_widget("all")
     user = arrive()
     assert user.dock.table.order == order
-    assert user.dock.table.cells(folder / "a.png")[1] == "yes"
+    assert user.cells(folder / "a.png")[1] == "yes"
     assert "unlike the training images" in user.press("next")
     for image in order[1:4]:
         user.press("next")
@@ -172,7 +176,7 @@ def test_strokes_from_elsewhere_are_never_overwritten(user, folder):
     assert user.open("a.tif").name == "b.png strokes"
     assert "truncated" in user.wait()
     assert (folder / "strokes/a.tif.texstrokes").read_bytes() == theirs[:40]
-    assert user.dock.table.cells(folder / "b.png")[1] == ""
+    assert user.cells(folder / "b.png")[1] == ""
 
 
 def test_a_model_file_is_used_as_it_is_until_retrained(user, folder, tmp_path):

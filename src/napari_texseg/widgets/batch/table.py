@@ -82,9 +82,6 @@ class FileTable(QTreeView):
             _write(self._rows[image][_DOUBT], "", -1.0)
             _write(self._rows[image][_NOTE], "", "")
 
-    def cells(self, image: Path) -> list[str]:
-        return [item.text() for item in self._rows[image]]
-
     def rank(self) -> None:
         """The most doubtful first."""
         self.sortByColumn(_DOUBT, Qt.SortOrder.DescendingOrder)
