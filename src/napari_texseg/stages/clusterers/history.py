@@ -38,7 +38,7 @@ class History:
     def natural_count(self) -> int:
         """Where merging would first join two regions that are different classes."""
         for count in range(self._rounds[0].start.count, 1, -1):
-            if self._round_of(count).merges[1 - count].cost > 0:
+            if self._round_of(count).merges[1 - count].distinct:
                 return count
         return 1
 

@@ -7,6 +7,8 @@ import numpy as np
 from napari_texseg.stages.clusterers.regions import Gaussians, Regions
 
 _SLOW_PLANES = 6
+_AMPLE = 2**14  # cells; shares of a smaller image are less evidence than they seem
+_CHANCE = np.log(10)  # the distance between patches that halves of a single texture can reach
 
 
 class Weights(NamedTuple):
@@ -25,7 +27,7 @@ class Weights(NamedTuple):
 class Merge(NamedTuple):
     kept: int
     gone: int
-    cost: float
+    distinct: bool  # whether they seem to be different classes
 
 
 def merges(regions: Regions, weights: Weights) -> list[Merge]:
@@ -44,14 +46,15 @@ class _Graph:
         terrain, labels, count = regions.terrain, regions.labels, regions.count
         self.alive = np.arange(count)
         self._sizes = np.bincount(labels).astype(float)
-        self._total, self._dimensions = len(labels), terrain.dimensions
+        self._total, self._dimensions = max(len(labels), _AMPLE), terrain.dimensions
         self._borders = regions.borders()
         views = [terrain.fine]
         for values in (terrain.fine, terrain.slow[:_SLOW_PLANES]):
             # Only departures from a region's mean are blurred, so that borders do not bleed.
             means = Gaussians.of(values, labels, count).means.T.astype(np.float32)[:, labels]
             views.append(means + terrain.blurred(values - means))
-        self._views = [Gaussians.of(values, regions.cores, count) for values in views]
+        cores = regions.cores(1)
+        self._views = [Gaussians.of(values, cores, count) for values in views]
         self._pooled = [view.pooled for view in self._views]
         self._distances = np.zeros((3, count, count))
         for region in range(1, count):
@@ -68,7 +71,7 @@ class _Graph:
         terms = [*shares, slow, patches, contact, contact * cells, seam]
         costs = np.dot(weights[:-1], terms) + weights.offset
         best = costs.argmin()
-        return Merge(first[best], second[best], costs[best])
+        return Merge(first[best], second[best], costs[best] > 0 and patches[best] > _CHANCE)
 
     def merge(self, merge: Merge) -> None:
         kept, gone, _ = merge

@@ -84,7 +84,7 @@ def _paint(regions: Regions) -> Bytes:
     """Paint from 1, largest region first, but not on borders or on what looks like another."""
     labels, cells = regions.labels, np.arange(len(regions.labels))
     costs = regions.terrain.blurred(regions.costs(), 1.0)
-    sure = (regions.cores == labels) & (costs[labels, cells] < costs.min(axis=0) + 0.2)
+    sure = (regions.cores(2) == labels) & (costs[labels, cells] < costs.min(axis=0) + 0.2)
     sure |= np.bincount(labels[sure], minlength=regions.count)[labels] == 0
     ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
     return np.asarray((ranks[labels] + 1) * sure, np.uint8)

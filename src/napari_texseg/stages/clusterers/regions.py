@@ -70,11 +70,10 @@ class Regions:
     def count(self) -> int:
         return int(self.labels.max()) + 1
 
-    @cached_property
-    def cores(self) -> np.ndarray:
-        """The labels, but `count` along the borders of regions that can spare those cells."""
+    def cores(self, margin: int) -> np.ndarray:
+        """The labels, but `count` in a margin along the borders of regions that can spare it."""
         grid = self.terrain.on_grid(self.labels, -1)
-        window = np.minimum(self.terrain.grid.cell_spacing.pixels(1), 1) * 2 + 1
+        window = self.terrain.grid.cell_spacing.window(2 * margin + 1)
         inner = ndimage.minimum_filter(grid, window) == ndimage.maximum_filter(grid, window)
         inner = inner[self.terrain.grid.valid]
         thin = np.bincount(self.labels[inner], minlength=self.count) < _LEAST_CORE
