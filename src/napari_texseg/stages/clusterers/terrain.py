@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 import scipy.linalg
 
-from napari_texseg.stages.block import Block, Floats, Mask, Spacing, pool, triple
+from napari_texseg.stages.block import Block, Floats, Mask, triple
+from napari_texseg.stages.cells import blurred, cell_means
 from napari_texseg.stages.features.texture import SPOT, SURROUNDINGS
-from napari_texseg.stages.filters import correlate
 from napari_texseg.stages.solvers.messages import ends, links
 
 _CELL = 4  # pixels
@@ -81,15 +81,15 @@ class Terrain:
         return out
 
     def blurred(self, values: Floats, width: float = _BLUR) -> Floats:
-        return _blur(self.on_grid(values), self.grid.cell_spacing, width)[:, self.grid.valid]
+        return blurred(self.on_grid(values), width, self.grid.cell_spacing)[:, self.grid.valid]
 
     @cached_property
     def _blurred(self) -> Floats:
-        return _blur(self.grid.data, self.grid.cell_spacing, _BLUR)
+        return blurred(self.grid.data, _BLUR, self.grid.cell_spacing)
 
-    def _slowest(self, planes: Floats, blurred: Floats, count: int) -> Floats:
+    def _slowest(self, planes: Floats, smooth: Floats, count: int) -> Floats:
         """Slow feature analysis (Wiskott and Sejnowski 2002), in units of the nearby variation."""
-        values, changes = blurred[:, self.grid.valid], self._changes(blurred, _LAG)
+        values, changes = smooth[:, self.grid.valid], self._changes(smooth, _LAG)
         nearby = changes @ changes.T / (2 * changes.shape[1]) + 1e-3 * np.eye(len(planes))
         _, mixtures = scipy.linalg.eigh(values @ values.T / values.shape[1], nearby)
         return np.tensordot(mixtures[:, ::-1][:, :count].T.astype(np.float32), planes, 1)
@@ -104,14 +104,6 @@ class Terrain:
         return np.concatenate(found, axis=1)
 
 
-def _blur(planes: Floats, spacing: Spacing, width: float) -> Floats:
-    taps = []
-    for step, reach in zip(spacing, spacing.pixels(2 * width), strict=True):
-        bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) * min(step, 1e3) / width) ** 2)
-        taps.append(bell / bell.sum())
-    return np.stack([correlate(plane, taps) for plane in planes])
-
-
 def _coarsened(features: Block) -> Block:
     """The features averaged over the smallest cells of which there are few enough."""
     for width in itertools.count(_CELL, _CELL):
@@ -120,6 +112,5 @@ def _coarsened(features: Block) -> Block:
         )
         if np.ceil(np.divide(features.shape, ratio)).prod() * features.valid.mean() <= _MOST_CELLS:
             break
-    counts = pool(np.ones(features.shape, np.float32), ratio, np.add)
-    means = pool(features.data, ratio, np.add) / counts
+    means = cell_means(features.data, ratio)
     return features.on_cells(means, triple(np.multiply(features.cell, ratio)))
