@@ -65,6 +65,8 @@ class Lesson:
         ids = tuple(sorted({label for drawn in strokes for label in drawn.ids}))
         method = base.method if base else method
         pairs = [pair for pair in zip(sources, strokes, strict=True) if len(pair[1])]
+        if not base and len(ids) > 1 and all(len(drawn.ids) == 1 for _, drawn in pairs):
+            method = method.for_prototypes()
         geometry = base.geometry if base else Geometry.of([s for s, _ in pairs], method.volumetric)
         images = [_Painted(geometry.conform(s), drawn, method, geometry) for s, drawn in pairs]
         exposures = [image.exposure() for image in images]
@@ -94,11 +96,11 @@ class Lesson:
         model = self._learn(self.method, self.samples)
         if not self.sheets:
             return model
-        solver, found = rehearse(model, self.sheets, self.samples)
+        solver, samples = rehearse(model, self.sheets, self.samples)
         method = model.method if self.base else model.method.but(solver=solver)
-        if not len(found.classes):
+        if len(samples.classes) == len(self.samples.classes):
             return model.but(method=method)
-        return self._learn(method, Samples.joined([self.samples, found]))
+        return self._learn(method, samples)
 
     def _learn(self, method: Method, samples: Samples) -> Trained:
         base = self.base

@@ -12,7 +12,7 @@ from napari_texseg.stages.block import Block, Bytes, Spacing, Triple, pool, trip
 from napari_texseg.stages.classifiers import Classifier, ClassModel
 from napari_texseg.stages.clusterers import Clusterer
 from napari_texseg.stages.examples import Example
-from napari_texseg.stages.features import Features
+from napari_texseg.stages.features import Features, Texture
 from napari_texseg.stages.reducers import Reducer
 from napari_texseg.stages.settings import Settings, one_of
 from napari_texseg.stages.smoothers import Smoother
@@ -110,6 +110,18 @@ class Method(Description, frozen=True):
             smoother=self.smoother and self.smoother.adapted(planes),
             classifier=self.classifier.adapted(examples),
             solver=self.solver.adapted(examples),
+        )
+
+    def for_prototypes(self) -> Self:
+        """The method for classes that each come from images of their own.
+
+        Whatever sets those images apart then seems to set the classes apart, the camera too.
+        """
+        return self.but(
+            features=[
+                family.but(finest_grain=2) if family == Texture() else family
+                for family in self.features
+            ]
         )
 
     def informed(self, learned: ClassModel) -> Self:

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from napari_texseg.pipeline.job import features_of
 from napari_texseg.pipeline.patch import Patch
 from napari_texseg.pipeline.trained import Trained
+from napari_texseg.stages.block import Mask
 from napari_texseg.stages.cells import coverage
 from napari_texseg.stages.examples import Samples, thinned
 from napari_texseg.stages.solvers import Potts, Solver
@@ -19,11 +21,12 @@ from napari_texseg.stages.solvers.trial import Trial, coarse, stride_of
 from napari_texseg.stages.survey import Survey
 
 _MOST_IMAGES = 4
-_FOUND_PER_CLASS = 600
+_FOUND_PER_CLASS = 1000
+_ROOMY = 40  # from this region size on, a stroke's wider margin is trusted, and islands are not
 
 
 def rehearse(model: Trained, sheets: Sequence[Patch], painted: Samples) -> tuple[Solver, Samples]:
-    """The solver with its region size settled, and samples of the unpainted cells."""
+    """The solver with its region size settled, and the samples to learn from again."""
     solver, ids, parts, sizes = model.method.solver, model.classes, [], []
     chosen = solver.region_size if isinstance(solver, Potts) else None
     numbers = thinned(np.arange(len(sheets)), _MOST_IMAGES).tolist()
@@ -31,21 +34,29 @@ def rehearse(model: Trained, sheets: Sequence[Patch], painted: Samples) -> tuple
         sheet, survey = replace(sheets[number], ids=ids), Survey()
         features = features_of(model, sheet)
         few = coarse(features)
-        trial = Trial(few.holding(model.learned.costs(few, survey)), few, sheet.image)
-        size = chosen or trial.region_size()
+        trial = Trial(few.holding(model.learned.costs(few, survey)), few, sheet.image, survey)
         cover = coverage(sheet.painted, few.cell, len(ids))
+        size = chosen or trial.region_size(cover)
         labels = trial.labels(size, cover)
-        # A class is only sought where it is painted: it may well be absent elsewhere.
-        present = np.take(painted.ids, np.unique(painted.classes[painted.examples == number]))
-        sizes += [size] * (len(present) > 1)
+        sizes += [size] * (len(np.unique(painted.classes[painted.examples == number])) > 1)
         free = few.valid & ~cover.any(axis=0)
-        groups = [
-            np.flatnonzero(free & (labels == ids.index(label)) & (label in present))
-            for label in painted.ids
-        ]
-        groups = [thinned(group, _FOUND_PER_CLASS // len(numbers)) for group in groups]
+        groups = []
+        for index in np.searchsorted(ids, painted.ids):
+            region, paint = labels == index, cover[index] > 0
+            region = _reached(region, paint) if size >= _ROOMY else region & paint.any()
+            groups.append(thinned(np.flatnonzero(free & region), _FOUND_PER_CLASS))
         found = Samples.at(groups, coarse(sheet.described(model.method)), painted.ids, number)
         parts.append(replace(found, cells=found.cells * stride_of(features)))
-    if sizes and isinstance(solver, Potts):  # images of one class each say nothing of regions
-        solver = solver.but(region_size=chosen or round(np.exp(np.log(sizes).mean())))
-    return solver, Samples.joined(parts)
+    if sizes:  # images of one class each say nothing of regions
+        size = chosen or round(np.exp(np.log(sizes).mean()))
+        solver = solver.but(region_size=size) if isinstance(solver, Potts) else solver
+        painted = painted if size >= _ROOMY else painted.within(1)
+    return solver, Samples.joined([painted, *parts])
+
+
+def _reached(region: Mask, paint: Mask) -> Mask:
+    """The pieces of a region that hold paint. The others may be mistakes, best not learned."""
+    pieces, count = ndimage.label(region)
+    held = np.zeros(count + 1, bool)
+    held[pieces[paint]] = True
+    return np.asarray(held[pieces] & region)

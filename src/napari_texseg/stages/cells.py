@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from napari_texseg.stages.block import Block, Bytes, Floats, Mask, Spacing, Triple, triple
+from napari_texseg.stages.block import Block, Bytes, Floats, Spacing, Triple, triple
 from napari_texseg.stages.filters import correlate
 from napari_texseg.stages.threads import kernel
 
 _BROAD = 0.7  # the paint in each of 2x2 cells that makes a stroke broad
-_MARGIN = 2  # the cells beside a broad stroke that count as its own
+_RINGS = 2
 
 
 def gaussian_taps(sigma: float) -> np.ndarray:
@@ -45,22 +45,31 @@ def _count(painted: Bytes, cell: Triple, counts: Floats) -> None:
                     rows[row[x] - 1, x // cell[2]] += 1
 
 
-def widened(cover: Floats) -> Mask:
-    """Each class's painted cells, and the unpainted ones beside its broad strokes.
+def grown(values: np.ndarray) -> np.ndarray:
+    """The greatest of each 3x3 values in the last two axes."""
+    out = values.copy()
+    for view in (out, out.swapaxes(-1, -2)):
+        view[..., 1:] = np.maximum(view[..., 1:], view[..., :-1])
+        view[..., :-1] = np.maximum(view[..., 1:], view[..., :-1])
+    return out
+
+
+def margins(cover: Floats) -> Bytes:
+    """(k, z, y, x): 1 on a class's paint, 2 and 3 in the rings around its broad strokes, else 0.
 
     People keep a broad brush clear of borders, so the cells beside it are nearly always of its
     class, and they show more of it than the stroke does.
     """
-    full, painted = cover > _BROAD, cover > 0
-    near = np.zeros_like(full)
+    full, rings = cover > _BROAD, (cover > 0).astype(np.uint8)
+    near, free = np.zeros_like(full), ~rings.any(axis=0)
     near[..., 1:, 1:] = full[..., 1:, 1:] & full[..., :-1, 1:] & full[..., 1:, :-1]
     near[..., 1:, 1:] &= full[..., :-1, :-1]
-    for view in (near, near.swapaxes(-1, -2)):
-        for _ in range(_MARGIN):
-            view[..., 1:] |= view[..., :-1]
-        for _ in range(_MARGIN + 1):
-            view[..., :-1] |= view[..., 1:]
-    return np.asarray(painted | (near & ~painted.any(axis=0)))
+    near[..., :-1] |= near[..., 1:]  # from the blocks' corners to all their cells
+    near[..., :-1, :] |= near[..., 1:, :]
+    for ring in range(2, 2 + _RINGS):
+        near = grown(near)
+        rings[near & free & (rings == 0)] = ring
+    return rings
 
 
 def cell_means(pixels: Floats, cell: Triple) -> Floats:

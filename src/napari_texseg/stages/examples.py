@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from napari_texseg.stages.block import Block, Bytes, Floats
-from napari_texseg.stages.cells import coverage, widened
+from napari_texseg.stages.cells import coverage, margins
 
 if TYPE_CHECKING:
     from napari_texseg.stages.features import Features
+
+_COLUMNS = ("values", "classes", "examples", "cells", "gaps")
 
 
 class Example(Protocol):
@@ -40,6 +42,7 @@ class Samples:
     cells: NDArray[np.intp]  # (n, 3) where in its image, on the features' grid
     names: tuple[str, ...] = ()  # of the features, if they are known
     overall: np.ndarray | None = None  # (images, features): each whole image's means, if known
+    gaps: np.ndarray | None = None  # (n,) how many cells from the paint, if not all are under it
 
     @classmethod
     def under(
@@ -62,9 +65,14 @@ class Samples:
             groups = [cells[owners == index + 1] for index in range(len(ids))]
         else:
             cover = coverage(painted, features.cell, len(ids))
-            masks = widened(cover) if widen else cover > 0
-            groups = [np.flatnonzero(mask & features.valid) for mask in masks]
-        return cls.at([thinned(group, most) for group in groups], features, ids, example)
+            rings = margins(cover) if widen else (cover > 0).view(np.uint8)
+            groups = [np.flatnonzero((ring > 0) & features.valid) for ring in rings]
+        groups = [thinned(group, most) for group in groups]
+        found = cls.at(groups, features, ids, example)
+        if widen and features.cell != (1, 1, 1):
+            gaps = rings.reshape(len(ids), -1)[found.classes, np.concatenate(groups)] - 1
+            return replace(found, gaps=gaps)
+        return found
 
     @classmethod
     def at(
@@ -83,13 +91,20 @@ class Samples:
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        columns = ("values", "classes", "examples", "cells")
-        joined = (np.concatenate([getattr(part, name) for part in parts]) for name in columns)
-        return replace(parts[0], **dict(zip(columns, joined, strict=True)))  # type: ignore[arg-type]
+        columns = {name: [getattr(part, name) for part in parts] for name in _COLUMNS}
+        joined: dict[str, Any] = {
+            name: None if any(each is None for each in column) else np.concatenate(column)
+            for name, column in columns.items()
+        }
+        return replace(parts[0], **joined)
 
     def where(self, keep: np.ndarray) -> Self:
-        kept = self.values[keep], self.classes[keep], self.examples[keep], self.cells[keep]
-        return type(self)(self.ids, *kept, self.names, self.overall)
+        columns = {name: getattr(self, name) for name in _COLUMNS}
+        return replace(self, **{n: each[keep] for n, each in columns.items() if each is not None})
+
+    def within(self, gap: int) -> Self:
+        """The samples at most so many cells from the paint."""
+        return self if self.gaps is None else self.where(self.gaps <= gap)
 
     def projected(self, matrix: np.ndarray) -> Self:
         values = (self.values @ matrix.T).astype(np.float32)

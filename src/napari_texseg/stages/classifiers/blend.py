@@ -13,6 +13,7 @@ from napari_texseg.stages.classifiers.base import Classifier, ClassModel, all_mo
 from napari_texseg.stages.classifiers.batches import View
 from napari_texseg.stages.classifiers.exposure import Bands, Exposures
 from napari_texseg.stages.classifiers.landmarks import Landmarks
+from napari_texseg.stages.classifiers.looks import classes_of, looks_of
 from napari_texseg.stages.classifiers.student import Students
 from napari_texseg.stages.examples import Samples, thinned
 from napari_texseg.stages.features.texture import GRAIN, TONE, Plane
@@ -39,9 +40,6 @@ class _Roles(NamedTuple):
     drift: np.ndarray  # of each of the grain's planes
     bands: Bands
 
-    def students(self, moments: Moments) -> Students:
-        return Students.of(moments, self.grain, self.drift)
-
 
 @functools.lru_cache(16)
 def _roles(names: tuple[str, ...]) -> _Roles:
@@ -56,6 +54,7 @@ class Blended(ClassModel, frozen=True):
     kind: Literal["blended"] = "blended"
     grain_weight: float = Field(ge=0, le=1)
     names: tuple[str, ...]  # of the features; empty where they are not known
+    looks: Moments  # of the grain
     landmarks: Landmarks
     exposures: Exposures | None  # none if the features' response to exposure is not known
 
@@ -65,7 +64,9 @@ class Blended(ClassModel, frozen=True):
         shape = len(self.landmarks.weights), len(self.names)
         if (
             shape != self.moments.means.shape
-            or not len(roles.grain)
+            or not 0 < len(roles.grain) == self.looks.means.shape[1]
+            or not np.array_equal(np.unique(classes_of(self.looks)), self.moments.ids)
+            or not self.looks.counts.all()
             or self.landmarks.scale.size != len(roles.context)
             or (exposures and exposures.means.shape[1] != len(roles.bands))
         ):
@@ -74,10 +75,13 @@ class Blended(ClassModel, frozen=True):
 
     def costs(self, features: Block, survey: Survey) -> Floats:
         roles, flat = _roles(self.names), features.data.reshape(len(features.data), -1)
-        students = roles.students(self.moments)
+        students, owners = Students.of(self.looks, roles.drift), classes_of(self.looks)
+
+        def by_class(surprise: Floats) -> Floats:
+            return np.stack([surprise[owners == label].min(axis=0) for label in self.moments.ids])
 
         def surprise_of(cells: Floats, correction: np.ndarray) -> Floats:
-            return students.surprise(cells, roles.bands.view(correction, roles.grain))
+            return by_class(students.surprise(cells, roles.bands.view(correction, roles.grain)))
 
         correction = np.zeros(len(roles.bands))
         if exposures := self.exposures:
@@ -87,9 +91,9 @@ class Blended(ClassModel, frozen=True):
                     features, roles.bands, self.moments.means, surprise_of
                 ),
             )
-        surprise = surprise_of(flat, correction)
+        surprise = students.surprise(flat, roles.bands.view(correction, roles.grain))
         scores = self.landmarks.scores(flat, roles.bands.view(correction, roles.context))
-        costs = self.grain_weight * _bounded(surprise, 1 / _DECISIVE)
+        costs = self.grain_weight * _bounded(by_class(surprise), 1 / _DECISIVE)
         costs += (1 - self.grain_weight) * _bounded(-scores, _MARGIN)
         # Borders, and whatever else is like no stroke, are better left to their neighbours.
         excess = np.maximum((surprise - students.usual).min(axis=0), 0)
@@ -143,11 +147,14 @@ class Blend(Classifier, frozen=True):
             masses = np.r_[earlier.moments.counts[old] / np.bincount(old)[old], masses]
             weight = earlier.grain_weight if weight is None else weight
         if weight is None:
-            weight = round(float(np.interp(_confusion(few, roles), _CONFUSIONS, _GRAIN_WEIGHTS)), 2)
+            weight = round(
+                float(np.interp(_confusion(few.within(0), roles), _CONFUSIONS, _GRAIN_WEIGHTS)), 2
+            )
         return Blended(
             moments=moments,
             grain_weight=weight,
             names=names,
+            looks=looks_of(samples, roles.grain, earlier.looks if earlier else None),
             landmarks=Landmarks.fit(values, classes, masses),
             exposures=exposures,
         )
@@ -189,10 +196,10 @@ def _confusion(samples: Samples, roles: _Roles) -> float:
         rows = np.flatnonzero(samples.classes == index)
         along = samples.cells[rows, samples.cells[rows].std(axis=0).argmax()]
         first[rows[np.lexsort((along, samples.examples[rows]))[: len(rows) // 2]]] = True
-    wrong = np.zeros(len(first))
+    wrong, samples = np.zeros(len(first)), replace(samples, values=samples.values[:, roles.grain])
     for held in (first, ~first):
-        students = roles.students(Moments.of(samples.where(~held)))
-        surprise = students.surprise(samples.values[held].T, View.of(roles.grain))
+        students = Students.of(Moments.of(samples.where(~held)), roles.drift)
+        surprise = students.surprise(samples.values[held].T, View.of(np.arange(len(roles.grain))))
         own = surprise[samples.classes[held], np.arange(held.sum())]
         wrong[held] = (surprise[judged] < own).sum(axis=0) / (len(judged) - 1)
     return float(np.mean(np.bincount(samples.classes, wrong)[judged] / counts[judged]))

@@ -30,14 +30,14 @@ class Students(NamedTuple):
     volumes: Floats  # (k, 1): half the logarithm of each determinant
 
     @classmethod
-    def of(cls, moments: Moments, planes: np.ndarray, drift: np.ndarray) -> Self:
-        """Fit some planes, whose values may `drift` by this much more than the samples show."""
-        own = moments.covariances[:, planes[:, None], planes]
-        means, known = moments.means[:, planes], moments.counts > 0
-        pooled = np.average(own, axis=0, weights=np.minimum(moments.counts, len(planes)))
+    def of(cls, moments: Moments, drift: np.ndarray) -> Self:
+        """Fit features that may `drift` by this much more than the samples show."""
+        own = moments.covariances
+        means, known = moments.means, moments.counts > 0
+        pooled = np.average(own, axis=0, weights=np.minimum(moments.counts, len(drift)))
         variances = np.diag(pooled) + means[known].var(axis=0)
         variances = np.maximum(variances, 1e-6 * variances.max() or 1.0)
-        borrowed = np.maximum(_POOLED, len(planes) / (len(planes) + moments.counts))[:, None, None]
+        borrowed = np.maximum(_POOLED, len(drift) / (len(drift) + moments.counts))[:, None, None]
         spare = np.diag(_RIDGE * variances + drift**2)
         roots = np.linalg.cholesky((1 - borrowed) * own + borrowed * pooled + spare)
         centre, inverses = means[known].mean(axis=0), np.linalg.inv(roots)

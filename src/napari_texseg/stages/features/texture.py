@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from napari_texseg.stages.block import Block, Floats, Spacing, Triple, expand, triple
 from napari_texseg.stages.cells import gaussian_taps
@@ -68,9 +69,14 @@ class Texture(Features, frozen=True):
     """
 
     kind: Literal["texture"] = "texture"
+    finest_grain: Literal[1, 2] = Field(
+        1,
+        description="The smallest scale of the grain, in pixels. With 2 it does not see the "
+        "camera's noise, focus and compression.",
+    )
 
     def names(self, channels: int, spacing: Spacing) -> list[str]:
-        return [plane.name for plane in _planes(channels, spacing.volumetric)]
+        return [plane.name for plane in self._planes(channels, spacing)]
 
     def cell(self, spacing: Spacing) -> Triple:
         return _step(2, spacing)
@@ -88,7 +94,7 @@ class Texture(Features, frozen=True):
 
     def compute(self, image: Block) -> Block:
         spacing, cell = image.spacing, self.cell(image.spacing)
-        planes = _planes(len(image.data), spacing.volumetric)
+        planes = self._planes(len(image.data), spacing)
         shape = triple(-(-np.array(image.shape) // cell))
         out = np.empty((len(planes), *shape), np.float32)
         taps = {view: self._taps(blur, spacing) for view, blur in _BLUR.items()}
@@ -109,6 +115,9 @@ class Texture(Features, frozen=True):
             levels = 1 + max(planes[index].level for index in own)
             each(functools.partial(finish, measured=self._pyramid(values, spacing, levels)), own)
         return image.on_cells(out, cell)
+
+    def _planes(self, channels: int, spacing: Spacing) -> tuple[Plane, ...]:
+        return _planes(channels, spacing.volumetric, self.finest_grain - 1)
 
     def _pyramid(self, values: Floats, spacing: Spacing, levels: int) -> list[Floats]:
         """Each level's energies, on the cells or on its own pixels where those are larger."""
@@ -137,7 +146,7 @@ def _step(level: int, spacing: Spacing) -> Triple:
 
 
 @functools.cache
-def _planes(channels: int, volumetric: bool) -> tuple[Plane, ...]:
+def _planes(channels: int, volumetric: bool, first_grain: int) -> tuple[Plane, ...]:
     oriented = IN_PLANE + ACROSS_PLANES * volumetric
     wanted = [
         (GRAIN, 0, 2, ISOTROPIC[1:] + oriented),
@@ -155,7 +164,10 @@ def _planes(channels: int, volumetric: bool) -> tuple[Plane, ...]:
     for view, channel, levels, measures in wanted:
         planes.append(Plane(view, channel, 0, TONE))
         planes += [Plane(view, channel, 0, RELIEF)] * (view != GRAIN and channel == 0)
-        planes += [Plane(view, channel, n, name) for n in range(levels) for name in measures]
+        first = first_grain if view == GRAIN else 0
+        planes += [
+            Plane(view, channel, first + n, name) for n in range(levels) for name in measures
+        ]
     return tuple(planes)
 
 

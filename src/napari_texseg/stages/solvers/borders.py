@@ -17,7 +17,7 @@ def border_costs(features: Block, tones: Floats, survey: Survey) -> tuple[np.nda
     """The steps and weights for `Messages`. A border one cell long costs about 1."""
     steps, lengths = links(features.cell_spacing)
     valid = features.valid
-    scale = survey.learn("feature scale", lambda: _scale(features))
+    scale = survey.learn(("feature scale", features.cell), lambda: _scale(features))
     views = ((np.ascontiguousarray(features.data), scale), (tones, np.ones(len(tones), np.float32)))
 
     def weigh(number: int) -> Floats:
@@ -28,7 +28,9 @@ def border_costs(features: Block, tones: Floats, survey: Survey) -> tuple[np.nda
         jump = int(steps[number] @ np.cumprod((1, *valid.shape[:0:-1]))[::-1])
         for (planes, weights), out in zip(views, changes, strict=True):
             _add_changes(planes.reshape(len(planes), -1), weights, jump, out.ravel())
-        rates, mean = survey.learn(("changes", number), lambda: _usual(changes, both))
+        rates, mean = survey.learn(
+            ("changes", features.cell, number), lambda: _usual(changes, both)
+        )
         return _ease(changes, rates) * both * np.float32(lengths[number] / mean)
 
     return steps, np.stack(each(weigh, range(len(steps))))

@@ -5,23 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from napari_texseg.stages.block import Block, Bytes, Floats, Triple, triple
-from napari_texseg.stages.cells import cell_means
+from napari_texseg.stages.cells import cell_means, grown
 from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.solvers.borders import border_costs
 from napari_texseg.stages.solvers.messages import Messages
 from napari_texseg.stages.survey import Survey
 
 _PITCH = 8  # pixels between the coarse grid's cells
-_SWEEPS = 4
+_SWEEPS = 6
 _MOST_COST = 12.0
 _PIN = 160.0  # the worth of a cell full of paint
 _STIFFNESS = 0.6  # of borders, for each pixel of region size
 
-# If regions twice as large as the first probe overrule this much more evidence in the mean cell,
-# the image's regions are of that size.
-_PROBES = (80, 160)
-_OVERRULED = (0.035, 0.09)
-_SIZES = (96, 22)
+_PROBES = (80, 160)  # region sizes
+_HARMS = (
+    0.035,
+    0.09,
+    0.25,
+)  # that the probes do to the mean cell, at which regions have these sizes:
+_SIZES = (128, 24, 13)
+_SPARE = 0.03  # the part of an image that thin classes may take without counting
 
 
 def stride_of(block: Block) -> Triple:
@@ -45,11 +48,7 @@ def evidence(costs: Block) -> Floats:
 
 def pinned(costs: Floats, cover: Floats) -> Floats:
     """However fine the brush, the cells along the middle of a stroke are held to its class."""
-    fullest = cover.copy()
-    for view in (fullest, fullest.swapaxes(-1, -2)):
-        view[..., 1:] = np.maximum(view[..., 1:], view[..., :-1])
-        view[..., :-1] = np.maximum(view[..., 1:], view[..., :-1])
-    return np.asarray(costs - _PIN * np.square(cover / np.maximum(fullest, 1e-3)))
+    return np.asarray(costs - _PIN * np.square(cover / np.maximum(grown(cover), 1e-3)))
 
 
 def stiffness(region_size: float, cell: Triple) -> np.float32:
@@ -60,23 +59,31 @@ def stiffness(region_size: float, cell: Triple) -> np.float32:
 class Trial:
     """Costs and features on the coarse grid, and the image that they are of."""
 
-    def __init__(self, costs: Block, features: Block, image: Block) -> None:
-        self._costs, self._valid, self._cell = evidence(costs), costs.valid, costs.cell
+    def __init__(self, costs: Block, features: Block, image: Block, survey: Survey) -> None:
+        self._costs, self._valid, self.cell = evidence(costs), costs.valid, costs.cell
         tones = cell_means(image.data, costs.cell)
-        self._steps, self._weights = border_costs(features, tones, Survey())
+        self._steps, self._weights = border_costs(features, tones, survey)
 
     def labels(self, region_size: float, cover: Floats | None = None) -> Bytes:
         costs = self._costs if cover is None else pinned(self._costs, cover)
-        messages = Messages(costs, self._steps, self._weights * stiffness(region_size, self._cell))
+        messages = Messages(costs, self._steps, self._weights * stiffness(region_size, self.cell))
         for _ in range(_SWEEPS):
             messages.sweep()
         return cheapest(messages.beliefs)
 
-    def region_size(self) -> float:
-        """Large if stiffer borders change little; small if they wipe out real things.
+    def region_size(self, cover: Floats | None = None) -> float:
+        """Large if stiff borders change little; small if they wipe out real things.
 
-        Noise is gone by the first probe, so what the second removes is structure.
+        Noise is gone by the first probe, so what the second removes is structure. So is whatever
+        is painted, and a class that the first probe takes from under its paint is too thin for it.
         """
-        costs = [np.take_along_axis(self._costs, self.labels(size)[None], 0) for size in _PROBES]
-        overruled = (costs[1] - costs[0]).sum(dtype=float) / max(self._valid.sum(), 1)
-        return round(float(np.exp(np.interp(overruled, _OVERRULED, np.log(_SIZES)))))
+        probes = [self.labels(size) for size in _PROBES]
+        first, second = (np.take_along_axis(self._costs, labels[None], 0) for labels in probes)
+        cells = max(self._valid.sum(), 1)
+        harm = (second - first).sum(dtype=float) / cells
+        if cover is not None:
+            areas = np.bincount(cheapest(self._costs)[self._valid], minlength=len(cover))
+            kept = [paint[probes[0] == k].sum() for k, paint in enumerate(cover)]
+            paint = cover.sum(axis=(1, 2, 3))
+            harm += max(areas @ ((paint - kept) / np.maximum(paint, 1e-6)) / cells - _SPARE, 0)
+        return round(float(np.exp(np.interp(harm, _HARMS, np.log(_SIZES)))))
