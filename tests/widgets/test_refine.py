@@ -41,6 +41,7 @@ def test_each_method_runs_to_what_segment_gives(dock, press, output):
         expected = ts.segment(IMAGE, STROKES, method=name)
         np.testing.assert_array_equal(output("refined").data, expected)
         assert plotted(dock, "error")[-1] == pytest.approx(100 * np.mean(expected != TRUTH))
+        assert dock.curves.plots["energy"].isHidden() == (name in ("hsiao", "laws"))
         assert dock.curves.plots["scaled"].isHidden() == (name != "schwartz")
 
 
@@ -82,6 +83,20 @@ def test_a_run_can_be_paused_and_stepped_on(dock, press, qtbot, output, monkeypa
     press(dock.step_button)
     expected = ts.segment(IMAGE, STROKES, method=method, iterations=paused + 1)
     np.testing.assert_array_equal(output("refined").data, expected)
+
+
+@pytest.mark.parametrize("event", ["layers deleted", "dock closed"])
+def test_a_run_ends_with_its_layer_or_its_dock(event, viewer, dock, qtbot, settle):
+    dock.solver.value = ts.solvers.RHZ(iterations=10_000)
+    dock.run()
+    qtbot.waitUntil(lambda: dock.slider.value() > 0, timeout=240_000)
+    if event == "dock closed":
+        viewer.window.remove_dock_widget("all")
+    else:
+        viewer.layers.clear()
+    before = len(viewer.layers)
+    settle(dock.task)
+    assert (dock.stepper, len(viewer.layers)) == (None, before)
 
 
 def test_any_change_of_input_starts_afresh(viewer, dock, press, output):

@@ -1,5 +1,6 @@
 """Refine's plots."""
 
+import numpy as np
 from napari.components import ViewerModel
 from qtpy.QtWidgets import QGridLayout, QWidget
 
@@ -8,7 +9,11 @@ from napari_texseg.widgets.plots import Plot
 
 _MEASURES = {
     "error": ("Wrong", "{:.2f}%", "The share of the truth's pixels that have another class."),
-    "changed": ("Changed pixels", "{:,}", "Pixels whose class differs from the last iteration's."),
+    "changed": (
+        "Changed pixels",
+        "{:,.0f}",
+        "Pixels whose class differs from the last iteration's.",
+    ),
     "energy": ("Energy", "{:,.0f}", "What the solver is lowering."),
     "change": (
         "Change",
@@ -50,17 +55,20 @@ class Curves(QWidget):
             plot.setParent(self)
             plot.hide()
         self._histograms: object = None
+        self._shown: list[str] = []
 
     def present(self, frame: Frame) -> None:
-        for number, (name, (title, style, _)) in enumerate(_MEASURES.items(), 1):
-            plot, values = self.plots[name], [getattr(record, name) for record in frame.records]
-            plot.setVisible(None not in values)
+        for name, (title, style, _) in _MEASURES.items():
+            plot, first = self.plots[name], int(name in _DIFFERENCES)
+            values = np.array([getattr(record, name) for record in frame.records], float)
+            values *= 100 if name == "error" else 1
+            known = np.flatnonzero(np.isfinite(values))  # a solver may lack an energy at some steps
+            plot.setVisible(bool(len(known)))
             plot.clear()
-            if None not in values:
-                values = [100 * value for value in values] if name == "error" else values
-                first = int(name in _DIFFERENCES)
-                plot.entitle(f"{title}: {style.format(values[frame.iteration])}")
-                plot.line(range(first, len(values)), values[first:], number)
+            if len(known):
+                now = values[frame.iteration]
+                plot.entitle(f"{title}: {style.format(now)}" if np.isfinite(now) else title)
+                plot.line(known[first:], values[known[first:]])
                 plot.mark(frame.iteration)
                 plot.setXRange(0, max(len(values) - 1, 4))
         if frame.histograms is not self._histograms:
@@ -72,13 +80,15 @@ class Curves(QWidget):
                 if frame.histograms:
                     plot.histogram(*frame.histograms[name], 1)
                     plot.histogram(*frame.histograms["neighbour"], 2)
-            self._arrange()
+        shown = [name for name, plot in self.plots.items() if not plot.isHidden()]
+        if shown != self._shown:
+            self._arrange(shown)
 
-    def _arrange(self) -> None:
+    def _arrange(self, shown: list[str]) -> None:
         """Two to a row, with the histograms side by side."""
         for plot in self.plots.values():
             self._layout.removeWidget(plot)
-        shown = [name for name, plot in self.plots.items() if not plot.isHidden()]
+        self._shown = shown
         for number, name in enumerate(shown):
             place = (len(_MEASURES), name == "scaled") if name in _TERMS else divmod(number, 2)
             self._layout.addWidget(self.plots[name], *place)

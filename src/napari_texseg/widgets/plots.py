@@ -43,8 +43,8 @@ class Plot(pg.PlotWidget):
         for side, text in (("bottom", x), ("left", y)):
             self.setLabel(side, html.escape(text) or None, color=self._ink)
 
-    def line(self, x: Values, y: Values, number: int = 1) -> None:
-        colour = class_colour(number)
+    def line(self, x: Values, y: Values) -> None:
+        colour = class_colour(1)
         dots = {"symbol": "o", "symbolSize": 4, "symbolPen": None, "symbolBrush": colour}
         self.plot(x, y, pen=pg.mkPen(colour, width=2), **dots if len(x) < 32 else {})
 

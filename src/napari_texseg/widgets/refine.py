@@ -46,13 +46,15 @@ class Refine(Dock):
         super().__init__(napari_viewer)
         self._refinement = Refinement()
         self._frame: Frame | None = None
+        self._input: Layer | None = None
         self._classes_from: Layer | None = None
         self._goal: int | None = 0  # where the work in progress will end
         self._roles: set[str] = set()  # of the layers that have been brought into view
         self._due: Frame | None = None
         self._painting = QTimer(self, singleShot=True, interval=0)
         self._painting.timeout.connect(self._flush)
-        self.closed.connect(self._painting.stop)
+        self.closed.connect(self._drop)
+        self.listen(self.viewer.layers.events.removed, self._on_removed)
         self.curves = Curves(self.viewer)
         for part in (self._inputs(), self._controls(), self.curves):
             self.column.addWidget(part)
@@ -148,7 +150,7 @@ class Refine(Dock):
         excerpt = self.image.excerpt(_MISSING, single=True, stacked=self._on_probabilities)
         truth, first = (box.layer and Drawing.of(box.layer) for box in (self.truth, self.first))
         source = self.image.layer if self._on_probabilities else self.strokes.layer
-        self._classes_from, matched = source, holds_clusters(source)
+        self._input, self._classes_from, matched = self.image.layer, source, holds_clusters(source)
         if self._on_probabilities:
             classes = tuple(mark_of(source).get("classes", ()))
             return Plan(excerpt, self.solver.value, classes, first, None, truth, matched)
@@ -210,6 +212,18 @@ class Refine(Dock):
                 self._roles.discard(role)
         goal = self._goal if self.task.busy else self._frame.iteration
         self._start(self._refinement.revisit(goal, self._wanted), goal)
+
+    def _on_removed(self) -> None:
+        if self._input is not None and self._input not in self.viewer.layers:
+            self._drop()
+            self.task.say(_MISSING if self.image.layer is None else "")
+
+    def _drop(self) -> None:
+        """Stop, and let go of the iterations' memory."""
+        self.task.cancel()
+        self._refinement = Refinement()
+        self._frame = self._due = self._input = self._classes_from = None
+        self.slider.setEnabled(False)
 
     def _on_layer(self) -> None:
         layer, way = self.image.layer, self.way.currentText()

@@ -3,8 +3,10 @@
 import contextlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import napari
 from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 from superqt.utils import GeneratorWorker
@@ -172,8 +174,10 @@ class Task(QWidget):
                 request.done(value)
 
     def _on_warned(self, details: tuple[Any, ...]) -> None:
-        note, category = str(details[0]), details[1]
-        if self._current() and issubclass(category, UserWarning) and note not in self._notes:
+        note, category, file = str(details[0]), details[1], Path(details[2])
+        # Warnings are caught for all threads at once, so napari's own arrive here too.
+        ours = issubclass(category, UserWarning) and not file.is_relative_to(napari.__path__[0])
+        if self._current() and ours and note not in self._notes:
             self._notes.append(note)
 
     def _on_finished(self) -> None:
