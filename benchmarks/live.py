@@ -62,7 +62,7 @@ class Painter:
         self.session = self.dock.session
         wait(lambda: self.session.settled)
 
-    def stroke(self):
+    def stroke(self, linger=0.3):
         """Paint 60 pixels' length of one true class, and return when the brush is lifted."""
         while True:
             y, x = self.random.integers(20, 940, 2)
@@ -73,7 +73,7 @@ class Painter:
                 self.strokes.paint(
                     self.corner + np.array([y, x + step]), int(self.case.truth[y, x])
                 )
-            pause(0.1)  # the stroke is on screen before the hand leaves it
+            pause(linger)  # the stroke is on screen before the hand leaves it
             return time.perf_counter()
 
     def answer(self):
@@ -113,7 +113,7 @@ def memory():
     painter = Painter(1024)
     print("| strokes | resident memory, MB |\n|---|---|")
     for number in range(1, 501):
-        painter.stroke()
+        painter.stroke(linger=0)
         wait(lambda: painter.session.settled)
         if number % 100 == 0 or number == 10:
             gc.collect()

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,6 +26,12 @@ def test_sparse_strokes_are_all_found(dtype, positions):
     labels = np.zeros((301, 403), dtype)
     labels.flat[list(positions)] = 1
     assert Strokes.of(labels, labels.shape).positions.tolist() == sorted(positions)
+
+
+def test_too_much_paint_is_refused(monkeypatch):
+    monkeypatch.setattr(module, "MAX_PAINTED", 99)
+    with pytest.raises(ValueError, match="More than 99 pixels"):
+        Strokes.of(np.ones((10, 10), int), (10, 10))
 
 
 def test_labels_are_scanned_in_slabs(monkeypatch):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from napari_texseg.pipeline.limits import MAX_CLASS_ID, MAX_CLASSES
+from napari_texseg.pipeline.limits import MAX_CLASS_ID, MAX_CLASSES, MAX_PAINTED
 from napari_texseg.pipeline.places import Window
 from napari_texseg.pipeline.source import as_array, load
 from napari_texseg.stages.block import Bytes, Triple
@@ -48,6 +48,11 @@ class Strokes:
         for start, index in _slabs(tuple(array.shape)):
             slab = np.ma.filled(load(array[index]), 0).ravel()
             painted = _nonzero(slab)
+            if len(painted) + sum(map(len, positions)) > MAX_PAINTED:
+                raise ValueError(
+                    f"More than {MAX_PAINTED:,} pixels are painted. Paint a few strokes on each "
+                    "class, or crop the labels."
+                )
             positions.append(painted + start)
             values.append(_checked(slab[painted]))
         return cls(np.concatenate(positions), np.concatenate(values))

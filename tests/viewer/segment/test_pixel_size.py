@@ -17,7 +17,7 @@ def test_one_size(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("2 x 0.5 x 0.5 µm", "2x0,5x0,5um", "2\u00d70.5\u00d70.5 um", "2, 0.5, 0.5 um"),
+        *("2 x 0.5 x 0.5 µm", "2x0.5x0.5um", "2\u00d70.5\u00d70.5 um", "2, 0.5, 0.5 um"),
         *("2 0.5 0.5 um", "2 um x 0.5 um x 0.5 um"),
     ],
 )

@@ -101,6 +101,13 @@ def test_a_dropped_model_opens_the_dock(viewer, rest, npe2pm, tmp_path):
     assert "truncated" in dock.task.message
 
 
+def test_a_dropped_file_finds_the_open_dock(dock, viewer, npe2pm, tmp_path):
+    npe2pm.register(PluginManifest.from_distribution("napari-texseg"))
+    viewer.open(dock.model.save(tmp_path / "a.texseg"), plugin="napari-texseg")
+    assert len(viewer.window.dock_widgets) == 1
+    assert dock.session.choices.base is not None
+
+
 def test_saved_strokes_and_model_reopen(dock, viewer, rest, save_as):
     before = shown(viewer)
     save_as("a")

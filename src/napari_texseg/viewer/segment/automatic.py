@@ -29,7 +29,11 @@ class OpenChoice(NamedTuple):
         return getattr(self._stage(method), self.name, None)
 
     def made(self, result: Result) -> Any:
-        return self.given(result.job.model.method)
+        """Training settles it or, if no image has two classes, the survey of each image."""
+        settled = self.given(result.job.model.method)
+        if settled is None and result.survey:
+            return result.survey.learn(self.name, lambda: None)
+        return settled
 
     def overruled(self, method: Method, value: float | None) -> Method:
         stages = [

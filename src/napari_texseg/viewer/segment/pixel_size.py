@@ -8,16 +8,14 @@ import numpy as np
 
 from napari_texseg.io.units import parse_spacing
 
-# The field parts sizes with an x, so a comma within a number is decimal, unless it may be 1,000.
-_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?![1-9]\d{0,2},\d{3}(?!\d))(\d+),(\d+)(?![\d.,])")
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,\s]\d{3},|(?<![\d.,])[1-9]\d{0,2}\s\d{3}(?!\d)")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(\s|\.(?=\d{3},))\d{3}(?!\d)")  # not two sizes
 
 
 def typed_size(text: str, dims: int) -> tuple[list[float], str | None]:
     """The sizes along the spatial axes and their unit. No text gives no sizes."""
     if not text.strip():
         return [], None
-    spacing, unit = parse_spacing(_DECIMAL_COMMA.sub(r"\1.\2", text))
+    spacing, unit = parse_spacing(text)
     sizes = np.atleast_1d(spacing).tolist()
     usable = len(sizes) in (1, dims) and all(0 < size < math.inf for size in sizes)
     if not (unit and usable) or _THOUSANDS.search(text):

@@ -31,6 +31,7 @@ from napari_texseg.viewer.segment.work import (
     update,
 )
 
+_BUDGET = 2**30  # bytes of features: enough for the strokes and four large tiles in view
 _PAUSE = 0.5  # seconds without a change before the accuracy is checked
 
 Work = Generator[Any, None, Any]
@@ -58,7 +59,7 @@ class Session:
     ) -> None:
         """`later` calls a function from the event loop, after so many seconds."""
         self.viewer, self._runner, self._later = viewer, runner, later
-        self.cache, self.choices, self.classes = Cache(), Choices(), Classes()
+        self.cache, self.choices, self.classes = Cache(_BUDGET), Choices(), Classes()
         self.subjects = Subjects(viewer)
         self.teachers: list[Subject] = []  # the images whose strokes are learned
         self.display: Display | None = None
