@@ -230,6 +230,7 @@ def test_a_slide_is_a_pyramid_that_is_marked_with_shapes(folder, arrive, output,
     zarr.save_array(folder / "s.zarr", halves()[0])
     user = arrive()
     user.dock.options.editors["zarr"].value = True
+    user.dock.painter.label.setValue(2)
     shapes = user.open("s.zarr")
     assert user.dock.painter.sheet.image.multiscale
     for label, left in ((2, 10), (300, 90)):

@@ -66,8 +66,9 @@ class Painter(QWidget):
             self.close_sheet()
             self.sheet = sheet
             sheet.open()
-            if painting:
-                self._mark()
+            self._mark()  # a shape without a class would not be saved
+            if not painting:
+                sheet.strokes.mode = "pan_zoom"
             self.opened.emit()
 
         self._opening = path
