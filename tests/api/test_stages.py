@@ -79,3 +79,33 @@ def test_any_image_is_an_extra_feature(name, tmp_path):
 def test_extra_channels_need_an_image_before_them():
     with pytest.raises(ValueError, match="only 1 in all"):
         ts.fit(IMAGE, STROKES, method=ts.METHODS["hsiao"].but(extra_channels=1))
+
+
+def test_one_plane_needs_no_leading_axis():
+    np.testing.assert_array_equal(ts.smooth(IMAGE), ts.smooth(IMAGE[None]))
+
+
+@pytest.mark.parametrize("name", ts.smoothers.Smoother.members())
+def test_planes_are_smoothed_alike_in_any_units_or_else_refused(name):
+    smoother, planes = ts.smoothers.Smoother.members()[name](), ts.extract_features(IMAGE)
+    for gain in (2.0**-40, 2.0**40):
+        found = ts.smooth(planes * gain, smoother) / gain
+        np.testing.assert_allclose(found, ts.smooth(planes, smoother), rtol=1e-5)
+    for gain in (1e-20, 1e20):
+        with pytest.raises(ValueError, match="Rescale"):
+            ts.smooth(planes * gain, smoother)
+
+
+def test_clusters_are_numbered_without_gaps():
+    """One cluster is a thin line, which leaves no pixel whose windows all agree."""
+    planes = np.zeros((1, 40, 60))
+    planes[:, :, 30:], planes[:, :, 10:12] = 10, 30
+    for seed in range(4):
+        found = ts.cluster(planes, 3, ts.clusterers.Coarse(seed=seed))
+        assert np.unique(found).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("stage", ["box", ts.smoothers.Box, ts.features.Laws()], ids=str)
+def test_the_wrong_kind_of_stage_is_named(stage):
+    with pytest.raises(TypeError, match=r"Give one of Box\(\)"):
+        ts.smooth(IMAGE, stage)

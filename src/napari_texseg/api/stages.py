@@ -6,7 +6,7 @@ valid. The options `spatial_dims`, `spacing` and `mask` are those of `segment`.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -23,11 +23,14 @@ from napari_texseg.stages.features import Features, Laws
 from napari_texseg.stages.probabilities import costs_of, softmin
 from napari_texseg.stages.reducers import Principal, Reducer
 from napari_texseg.stages.reducers.base import learn_projection, project
+from napari_texseg.stages.settings import Stage
 from napari_texseg.stages.smoothers import Quadrant, Smoother
 from napari_texseg.stages.solvers import Peleg, Solver
 from napari_texseg.stages.solvers.base import Problem
 from napari_texseg.stages.solvers.relaxation import Relaxation
 from napari_texseg.stages.survey import Survey
+
+_LARGEST = 1e15  # squares of filtered values must fit in float32
 
 
 def extract_features(
@@ -42,8 +45,10 @@ def extract_features(
     They are of the image less its median and over its spread, as in the whole methods, or in the
     image's own units if `normalise` is false.
     """
-    family = family or Laws()
+    family = _checked(family or Laws(), Features)
     stack = Stack.of(image, None, family, reading, normalise)
+    if not normalise:
+        _check_size(stack)
     return stack.planes(family.adapted(stack.examples).compute)
 
 
@@ -51,8 +56,8 @@ def smooth(
     features: object, smoother: Smoother | None = None, **reading: Unpack[Reading]
 ) -> Floats:
     """Smooth each feature plane, with the quadrant filter by default."""
-    smoother = smoother or Quadrant()
-    stack = Stack.of_planes(features, None, smoother, reading)
+    smoother = _checked(smoother or Quadrant(), Smoother)
+    stack = _stack(features, None, smoother, reading)
     return stack.planes(smoother.adapted(stack.examples).smooth)
 
 
@@ -66,8 +71,9 @@ def reduce(
 
     The default is their first three principal components, which need no labels.
     """
-    reducers = [reducer] if isinstance(reducer, Reducer) else reducer or [Principal()]
-    stack = Stack.of_planes(features, labels, reducers[0], reading)
+    given = reducer if isinstance(reducer, list | tuple) and reducer else [reducer or Principal()]
+    reducers = [_checked(each, Reducer) for each in given]
+    stack = _stack(features, labels, reducers[0], reading)
     matrix = learn_projection(reducers, stack.samples())
     return stack.planes(lambda block: project(block, matrix))
 
@@ -79,8 +85,8 @@ def classify(
     **reading: Unpack[Reading],
 ) -> Floats:
     """The probability of each painted class, in order of id; by Gaussian Bayes by default."""
-    classifier = classifier or Bayes()
-    stack = Stack.of_planes(features, labels, classifier, reading)
+    classifier = _checked(classifier or Bayes(), Classifier)
+    stack = _stack(features, labels, classifier, reading)
     check_painted(stack.ids)
     learned = classifier.adapted(stack.examples).learn(stack.samples())
     return stack.planes(lambda block: block.holding(softmin(learned.costs(block, Survey()))))
@@ -94,21 +100,22 @@ def cluster(
 ) -> Bytes:
     """Labels to train on, found in one plane or volume; by Forgy's k-means by default.
 
-    Clusters count from 1, and 0 marks the pixels that the clusterer leaves open.
+    Clusters count from 1 without gaps, and 0 marks the pixels that the clusterer leaves open.
     """
     check_count(n_classes)
-    clusterer = clusterer or Forgy()
-    stack = Stack.of_planes(features, None, clusterer, reading)
+    clusterer = _checked(clusterer or Forgy(), Clusterer)
+    stack = _stack(features, None, clusterer, reading)
     block = stack.only().image
-    return (clusterer.cluster(block, block, n_classes, Survey()) * block.valid).reshape(stack.shape)
+    found = clusterer.cluster(block, block, n_classes, Survey()) * block.valid
+    return np.searchsorted(np.union1d(0, found), found).astype(np.uint8).reshape(stack.shape)
 
 
 def class_count_curve(
     features: object, clusterer: Forgy | None = None, **reading: Unpack[Reading]
 ) -> dict[int, float]:
     """Coleman and Andrews' criterion for each number of classes. `Forgy` takes its peak."""
-    clusterer = clusterer or Forgy()
-    return clusterer.curve(Stack.of_planes(features, None, clusterer, reading).only().image)
+    clusterer = _checked(clusterer or Forgy(), Forgy)
+    return clusterer.curve(_stack(features, None, clusterer, reading).only().image)
 
 
 def refine(
@@ -124,7 +131,7 @@ def refine(
     `classes` are the planes' label ids, 1, 2, 3... by default. The first step is the start.
     ICM sets out from `labels` where they are not 0, and the default solver keeps them.
     """
-    solver = solver or Peleg()
+    solver = _checked(solver or Peleg(), Solver)
     stack = Stack.of_planes(probabilities, labels, solver, reading)
     problem, ids = _problem(stack, classes)
     block = problem.costs
@@ -140,9 +147,34 @@ def compatibilities(
 
     The 8 neighbours, or 26 in a volume, are in reading order.
     """
-    solver = solver or Peleg()
+    solver = _checked(solver or Peleg(), Relaxation)
     problem, _ = _problem(Stack.of_planes(probabilities, None, solver, reading), None)
     return solver.coefficients(problem.costs)
+
+
+def _checked(stage: Any, family: type[Stage]) -> Any:
+    if not isinstance(stage, family):
+        choices = ", ".join(f"{each.__name__}()" for each in family.members().values() or [family])
+        raise TypeError(f"{stage!r} cannot serve as this stage. Give one of {choices}.")
+    return stage
+
+
+def _stack(features: object, labels: object, stage: Stage, reading: Reading) -> Stack:
+    if getattr(features, "ndim", None) == 2:
+        reading = {"channel_axis": None, **reading}
+    stack = Stack.of_planes(features, labels, stage, reading)
+    _check_size(stack)
+    return stack
+
+
+def _check_size(stack: Stack) -> None:
+    blocks = (example.image.data for example in stack.examples)
+    size = max(max(values.max(), -values.min()) for values in blocks)
+    if size and not 1 / _LARGEST <= size <= _LARGEST:
+        raise ValueError(
+            f"The largest value is {size:.3g}, but a stage by itself needs it to lie between "
+            f"{1 / _LARGEST:g} and {_LARGEST:g}. Rescale the values."
+        )
 
 
 def _problem(stack: Stack, classes: Sequence[int] | None) -> tuple[Problem, tuple[int, ...]]:

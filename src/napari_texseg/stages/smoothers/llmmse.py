@@ -81,7 +81,7 @@ class LLMMSE(Smoother, frozen=True):
 def _restore(means: Floats, residuals: Floats, variances: Floats, noise: np.float32) -> None:
     # Where the variance is less than the noise's, equation 3.2 would turn the detail upside down.
     for x in range(len(means)):
-        means[x] += residuals[x] * max(variances[x] - noise, np.float32(0)) / (variances[x] + _TINY)
+        means[x] += residuals[x] * (np.float32(1) - noise / max(variances[x], noise, _TINY))
 
 
 class Kuan(LLMMSE, frozen=True):
