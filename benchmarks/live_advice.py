@@ -100,29 +100,28 @@ def estimated(case):
     labels = job.labels()
     trust = finished(estimate_trust(job.model, [job.source], [job.strokes], METHODS["default"]))
     areas = np.bincount(labels.ravel(), minlength=256)[list(trust.ids)]
-    return (
-        100 - error(labels, case),
-        100 * trust.accuracy(areas),
-        100 * trust.held_out_accuracy(areas),
-    )
+    if (accuracy := trust.accuracy(areas)) is None:  # strokes that touch count as one
+        return None
+    return 100 - error(labels, case), 100 * accuracy, 100 * trust.held_out_accuracy(areas)
 
 
 def estimate(folder):
-    print("| cases | true % right | estimate | mean gap | largest gap | gap of held-out alone |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| suite | cases | true % right | estimate | mean gap | largest | gap of held-out alone |"
+    )
+    print("|---|---|---|---|---|---|---|")
     rows = {suite: [*map(estimated, load_cases(folder, suite))] for suite in SUITES}
     rows["all"] = list(itertools.chain(*rows.values()))
-    for name, count in (("two new strokes", 2), ("one new stroke", 1)):
-        rows[f"all, {name} a class"] = [
-            estimated(replace(case, strokes=paint_strokes(case.truth, count, seed=7)))
-            for case in load_cases(folder, *SUITES)
-        ]
+    rows["all, repainted with two strokes a class"] = [
+        estimated(replace(case, strokes=paint_strokes(case.truth, 2, seed=7)))
+        for case in load_cases(folder, *SUITES)
+    ]
     for name, own in rows.items():
-        true, shown, held_out = np.transpose(own)
+        true, shown, held_out = np.transpose([*filter(None, own)])
         gaps = np.abs(shown - true)
         figures = true.mean(), shown.mean(), gaps.mean(), gaps.max(), np.abs(held_out - true).mean()
-        print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures))
-    correlation = stats.spearmanr(*np.transpose(rows["all"])[:2]).statistic
+        print(f"| {name} | {len(true)} of {len(own)} |", *(f"{n:.1f} |" for n in figures))
+    correlation = stats.spearmanr(*np.transpose([*filter(None, rows["all"])])[:2]).statistic
     print(f"\nRank correlation of the estimate with the truth: {correlation:.2f}.")
 
 

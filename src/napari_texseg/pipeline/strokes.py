@@ -44,7 +44,7 @@ class Strokes:
                 f"The labels have shape {tuple(array.shape)}, but the image has shape {shape}. "
                 "They must be the same, without the channels."
             )
-        positions, values = [], []
+        positions, values = list[np.ndarray](), []
         for start, index in _slabs(tuple(array.shape)):
             slab = np.ma.filled(load(array[index]), 0).ravel()
             painted = _nonzero(slab)

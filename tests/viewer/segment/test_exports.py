@@ -114,7 +114,7 @@ def with_classes_found(session, folder):
 
 
 def with_classes_corrected(session, folder):
-    teaching.find_classes(session)
+    teaching.find_classes(session, 2)
     teaching.pick_class(session, 1)
     session.subject.strokes.paint((48, 64), 1)
 

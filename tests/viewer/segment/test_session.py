@@ -4,6 +4,12 @@ import weakref
 import numpy as np
 import pytest
 from napari.components import ViewerModel
+from napari.utils._test_utils import read_only_mouse_event
+from napari.utils.interactions import (
+    mouse_move_callbacks,
+    mouse_press_callbacks,
+    mouse_release_callbacks,
+)
 
 import napari_texseg as ts
 from napari_texseg.viewer.segment import teaching
@@ -234,6 +240,26 @@ def test_shapes_take_the_class_in_hand_and_its_colour(viewer, start, loop):
     shapes.remove_selected()
     loop.settle()
     assert session.model.classes == (2, 7)
+    assert_fresh(session)
+
+
+def test_no_result_interrupts_a_shape_in_mid_drag(viewer, start, loop):
+    viewer.add_image(IMAGE)
+    shapes = viewer.add_shapes([box(10)], features={"class": [1]})
+    session = start()
+    teaching.pick_class(session, 2)
+    shapes.add_rectangles(box(100))
+    loop.step()
+    for send, x in ((mouse_press_callbacks, 80), (mouse_move_callbacks, 85)):
+        send(
+            shapes,
+            read_only_mouse_event(type=send.__name__[:-10], position=(x, x), is_dragging=x > 80),
+        )
+        loop.settle()
+    assert len(viewer.layers) == 2
+    mouse_release_callbacks(shapes, read_only_mouse_event(type="mouse_release", position=(85, 85)))
+    loop.settle()
+    assert shapes.nshapes == 3
     assert_fresh(session)
 
 

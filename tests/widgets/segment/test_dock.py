@@ -77,7 +77,7 @@ def test_from_nothing_to_a_table_of_areas(viewer, open_dock, rest, qtbot, save_a
     rest(dock)
     with (folder / "areas.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["area"]) for row in csv.DictReader(file)] == list(counts / 4)
-    qtbot.waitUntil(lambda: "%" in dock.trust.text(), timeout=COMPILING)
+    qtbot.waitUntil(lambda: "second stroke" in dock.trust.text(), timeout=COMPILING)
     assert not untipped(dock)
 
 
@@ -98,7 +98,8 @@ def test_a_dropped_model_opens_the_dock(viewer, rest, npe2pm, tmp_path):
     assert column(dock, NAME) == ["fine", "Class 2"]
     path.write_text(path.read_text()[:100])
     viewer.open(path, plugin="napari-texseg")
-    assert "truncated" in dock.task.message
+    rest(dock)
+    assert "truncated" in dock.guidance.text()
 
 
 def test_a_dropped_file_finds_the_open_dock(dock, viewer, npe2pm, tmp_path):

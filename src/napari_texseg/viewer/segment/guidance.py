@@ -5,11 +5,13 @@ from napari.layers import Shapes
 
 from napari_texseg.viewer.segment.measures import class_pixels
 from napari_texseg.viewer.segment.session import Session
-from napari_texseg.viewer.segment.trust import IMAGES, PARTS
+from napari_texseg.viewer.segment.trust import IMAGES
 
 
 def guidance(session: Session) -> str:
-    return session.problem or " ".join([_next_step(session), *session.painted.notes])
+    if session.problem and not session.alarming:
+        return session.problem
+    return " ".join([_next_step(session), *session.painted.notes])
 
 
 def trust_text(session: Session) -> str | None:
@@ -23,12 +25,10 @@ def trust_text(session: Session) -> str | None:
         return "To check how well the model carries over, paint on this image too."
     trust, areas = result.trust, class_pixels(result).sum(axis=0)
     accuracy, held_out = trust.accuracy(areas), trust.held_out_accuracy(np.ones(len(areas)))
-    if accuracy is None or held_out is None:
-        return "Paint longer strokes for an estimate of the accuracy."
-    if trust.held_out == PARTS:
-        text = f"Roughly {_percent(accuracy)} right: give each class a second stroke to check."
+    if accuracy is None:
+        text = "Give each class a second stroke for an estimate of the accuracy."
     elif trust.doubts:
-        text = f"About {_percent(accuracy)} right ({held_out:.0%} on held-out strokes)."
+        text = f"About {min(accuracy, 0.99):.0%} right ({held_out:.0%} on held-out strokes)."
     else:
         text = f"{accuracy:.0%} right on held-out {trust.held_out}."
     if pair := trust.confused:
@@ -36,16 +36,12 @@ def trust_text(session: Session) -> str | None:
     return text
 
 
-def _percent(accuracy: float) -> str:
-    return f"{min(accuracy, 0.99):.0%}"
-
-
 def _next_step(session: Session) -> str:
     subject, choices, result = session.subjects.current, session.choices, session.result
-    if subject is None:
-        return "Open an image, or try File > Open Sample > Texture segmentation."
     if session.notice:
         return session.notice
+    if subject is None:
+        return "Open an image, or try File > Open Sample > Texture segmentation."
     if choices.unlabelled and choices.method.clusterer.final:
         return "This method finds regions without a model. For areas, choose another or paint."
     if result is None:

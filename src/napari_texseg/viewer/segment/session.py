@@ -64,14 +64,15 @@ class Session:
         self.teachers: list[Subject] = []  # the images whose strokes are learned
         self.display: Display | None = None
         self.painted = Painted()
-        self.problem = self.notice = ""
+        self.problem = ""  # why there is no result
+        self.notice, self.alarming = "", False
         self.working = False
         self._shown: tuple[Subject | None, object] = (None, None)  # the image and its strokes
         self._wanted: set[Tile] = set()  # the tiles that were in view at the last request
         self._errand: Errand | None = None
-        self._asked = self._whole = self._due = self._closed = False
+        self._asked = self._whole = self._due = self._closed = self._dropped = False
         self._turn = 0
-        self.subjects.changed.connect(self.refresh)
+        self.subjects.changed.connect(self._on_edit)
         self.subjects.restyled.connect(self.changed)
         dims, camera = viewer.dims.events, viewer.scene.camera.events
         self._views = [dims.point, dims.order, dims.ndisplay, camera.center, camera.zoom]
@@ -129,12 +130,12 @@ class Session:
         for role in {*before.roles} - {*self.choices.roles}:
             if self.display:
                 self.display.remove(role)
-        self.refresh()
+        self._on_edit()
 
     def segment(self, whole: bool = True, errand: Errand | None = None) -> None:
         """Bring the result up to date even if it is not live, in view or `whole`."""
         self._asked, self._whole, self._errand = True, whole, errand
-        self.refresh()
+        self._on_edit()
 
     def refresh(self) -> None:
         """Soon, and once however often this is called, redo whatever has changed."""
@@ -152,9 +153,9 @@ class Session:
         self._errand = None
         self.changed.emit()
 
-    def tell(self, notice: str) -> None:
-        """Say something in place of the guidance, until the result changes."""
-        self.notice = notice
+    def tell(self, notice: str, alarming: bool = False) -> None:
+        """Say something in place of the guidance, until the user goes on."""
+        self.notice, self.alarming = notice, alarming
         self.changed.emit()
 
     def restyle(self) -> None:
@@ -172,8 +173,18 @@ class Session:
     def _trained(self) -> Trained | None:
         return self.result.job.model if self.result else self.choices.base
 
+    def _on_edit(self) -> None:
+        self.notice, self.alarming = "", False
+        self.refresh()
+
+    def _unwanted(self) -> bool:
+        """Touching the layers would end a shape in mid-drag. Its end starts the work anew."""
+        self._dropped |= self.subjects.dragging
+        return self._closed or self._dropped
+
     def _start(self) -> None:
-        self._due, self.problem = False, ""
+        self._due = self._dropped = self.subjects.dragging = False
+        self.problem = ""
         if self._closed:
             return
         subject = self.subjects.current
@@ -234,11 +245,12 @@ class Session:
         return self.choices.together and alike and self.classes.agrees_with(other.strokes)
 
     def _on_update(self, news: object) -> None:
-        if self._closed or (subject := self.subjects.current) is None or subject != self._shown[0]:
+        subject = self.subjects.current
+        if self._unwanted() or subject is None or subject != self._shown[0]:
             return
         with self.subjects.ignoring_redraws():
             if isinstance(news, Painted):
-                self.painted, self.notice = news, self.notice if news.learned else ""
+                self.painted = news
                 self._share_classes()
                 if self.display is None:  # else the result is soon here, and should not wait
                     self.changed.emit()
@@ -273,7 +285,7 @@ class Session:
             self.classes.write(layer)
 
     def _on_done(self, outcome: bool | Exception) -> None:
-        if self._closed or self._due:
+        if self._unwanted() or self._due:
             return
         with self.subjects.ignoring_redraws():
             if not isinstance(outcome, Exception):
@@ -297,7 +309,7 @@ class Session:
             try:
                 if not isinstance(outcome, Exception):
                     with self.subjects.ignoring_redraws():
-                        self.notice = errand.done(outcome)
+                        self.tell(errand.done(outcome))
             finally:
                 self._rest(outcome)
 

@@ -29,7 +29,8 @@ class Subjects:
 
     def __init__(self, viewer: ViewerModel) -> None:
         self._viewer = viewer
-        self._deaf = self._dragging = False
+        self._deaf = False
+        self.dragging = False  # whether a shape is being drawn or moved
         self.all: list[Subject] = []
         self.current: Subject | None = None
         self._aside: list[tuple[Image, Layer]] = []
@@ -172,9 +173,9 @@ class Subjects:
         edited = event.type in _EDITS
         if isinstance(layer, Shapes):
             if event.type == "data":
-                self._dragging = str(event.action) in ("adding", "changing", "removing")
-            edited = not self._dragging and (edited or event.type in _SHAPE_EDITS)
-        redrawn = event.type in _REDRAWS and not (isinstance(layer, Shapes) and self._dragging)
+                self.dragging = str(event.action) in ("adding", "changing", "removing")
+            edited = not self.dragging and (edited or event.type in _SHAPE_EDITS)
+        redrawn = event.type in _REDRAWS and not (isinstance(layer, Shapes) and self.dragging)
         if layer == subject.strokes:
             if event.type in ("selected_label", "current_properties", "colormap"):
                 self.restyled.emit()

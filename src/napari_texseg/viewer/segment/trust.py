@@ -18,9 +18,10 @@ from napari_texseg.stages.survey import Survey
 from napari_texseg.viewer.segment.hint import uncertainty
 
 IMAGES, STROKES, PARTS = "images", "strokes", "parts of strokes"
-"""What is held out. A class's only stroke has to be cut into parts."""
+"""What is held out: PARTS if half the classes have only one stroke, which has to be cut."""
 
 _FOLDS = 3
+_DAB = 0.1  # of a class's largest stroke: anything smaller could not stand in for that
 _MOST_PLACES = 4  # of one large image or stack, that are labelled in each fold
 _CONFUSED = 0.1  # of two classes' held-out pixels, taken for each other
 _CHANCE = 0.45  # of them, from which a guess would do as well
@@ -51,11 +52,8 @@ class Trust:
         """
         accuracy = self.held_out_accuracy(areas)
         if accuracy is None or not self.doubts:
-            return accuracy
+            return None if self.held_out == PARTS else accuracy
         doubt, change = float(np.mean(self.doubts)), float(np.mean(self.changes))
-        if self.held_out == PARTS:
-            accuracy = 0.0
-            change *= 2
         # Whatever area two classes share is a toss-up if nothing tells them apart.
         twins = (self._mutual().min(axis=0) > _CHANCE).any(axis=0)
         ceiling = 1 - doubt - areas[twins].sum() / areas.sum() / 2
@@ -84,7 +82,7 @@ def estimate_trust(
         folds, held_out = _stroke_folds(sources, strokes, ids)
     trust = Trust(ids, held_out, np.zeros((2, len(ids), len(ids)), np.int64))
     # Only the default's probabilities are known to match its errors.
-    bounded = held_out != IMAGES and method.solver.kind == DEFAULT.solver.kind
+    bounded = held_out == STROKES and method.solver.kind == DEFAULT.solver.kind
     own = [_Reference(Job(model, *pair)) for pair in zip(sources, strokes, strict=True)]
     for fold in range(_FOLDS):
         kept = [_part(drawn, dealt != fold) for drawn, dealt in zip(strokes, folds, strict=True)]
@@ -176,12 +174,14 @@ def _stroke_folds(
             for source, drawn, start in zip(sources, strokes, starts, strict=False)
         ]
     )
-    folds, held_out = np.full(len(labels), -1), STROKES
+    folds, lone = np.full(len(labels), -1), 0
     for turn, label in enumerate(ids):
         own = np.flatnonzero(labels == label)
-        numbers = np.unique(pieces[own], return_inverse=True)[1]
-        if numbers.any():
-            folds[own] = (numbers + turn) % _FOLDS
+        _, numbers, sizes = np.unique(pieces[own], return_inverse=True, return_counts=True)
+        large = sizes >= _DAB * sizes.max()
+        lone += large.sum() == 1
+        if large.sum() > 1:
+            folds[own] = np.where(large, (np.cumsum(large) - 1 + turn) % _FOLDS, -1)[numbers]
         elif len(own) >= _FOLDS:
             image = int(np.searchsorted(starts, own[0], "right")) - 1
             points = np.unravel_index(
@@ -189,8 +189,7 @@ def _stroke_folds(
             )
             order = np.argsort(max(points, key=np.ptp), kind="stable")
             folds[own[order]] = np.arange(len(own)) * _FOLDS // len(own)
-            held_out = PARTS
-    return np.split(folds, starts[1:-1]), held_out
+    return np.split(folds, starts[1:-1]), PARTS if 2 * lone >= len(ids) else STROKES
 
 
 def _connected(strokes: Strokes, width: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QCheckBox, QLabel, QShortcut
 
 from napari_texseg.api.model import Model
+from napari_texseg.io.errors import sentence
 from napari_texseg.viewer.segment import teaching
 from napari_texseg.viewer.segment.guidance import guidance, trust_text
 from napari_texseg.viewer.segment.pointer import Pointer
@@ -91,8 +92,10 @@ class Segment(Dock):
 
     def open(self, path: str | Path) -> None:
         """Open a model or a strokes file."""
-        with self.task.reporting():
+        try:
             open_file(self.session, path)
+        except Exception as error:  # the task line would lose it to the work that is starting
+            self.session.tell(sentence(error), alarming=True)
 
     def _later(self, seconds: float, function: Callable[[], object]) -> None:
         timer = QTimer(self, singleShot=True)  # it dies with the dock
@@ -107,7 +110,7 @@ class Segment(Dock):
     def _present(self) -> None:
         session = self.session
         self.guidance.setText(guidance(session))
-        _tint(self.guidance, "color: #e8684a" if session.problem else "")
+        _tint(self.guidance, "color: #e8684a" if session.problem or session.alarming else "")
         # The last estimate stays, dimmed, until the next is known.
         if (trust := trust_text(session)) is not None:
             self.trust.setText(trust)
