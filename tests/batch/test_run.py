@@ -243,6 +243,12 @@ def test_without_a_model_each_image_is_segmented_by_itself(images, out):
     assert "(mean)" not in {row["file"] for row in rows(out)}
 
 
+def test_warnings_become_notes(tmp_path, out):
+    tifffile.imwrite(tmp_path / "flat.tif", np.zeros((64, 64), np.uint8))
+    (result,) = results([tmp_path / "flat.tif"], out, Afresh(method=ts.METHODS["default"]))
+    assert result.notes == ("Only 1 class(es) could be told apart.",)
+
+
 def test_strokes_from_a_soft_brush_are_refused(images, tmp_path, out):
     soft = ndimage.gaussian_filter(halves(ids=(100, 200))[1].astype(np.uint8), 1)
     PIL.Image.fromarray(soft).save(tmp_path / "soft.png")

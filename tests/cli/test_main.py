@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 import napari_texseg as ts
 from napari_texseg.cli.main import app
 from napari_texseg.io.images import read_labels
+from napari_texseg.io.strokes_file import Paint, PaintedImage, write_strokes
+from napari_texseg.pipeline.strokes import Strokes
 from tests.scenes import agreement, halves
 
 IMAGE, STROKES, TRUTH = halves()
@@ -38,7 +40,7 @@ def test_help_loads_nothing_heavy():
     script = """
 import sys
 from napari_texseg.cli.main import app
-for command in ([], ["fit"], ["predict"], ["segment"], ["score"], ["settings"]):
+for command in ([], ["fit"], ["predict"], ["segment"], ["score"], ["settings"], ["demo"]):
     app([*command, "--help"], standalone_mode=False)
 assert not {"numpy", "numba", "dask", "napari"} & set(sys.modules)
 """
@@ -69,12 +71,32 @@ def test_fit_predict_and_score_agree_with_python(method):
         ("-l in -m hsiao --iterations 0", {"labels": STROKES, "method": "hsiao", "iterations": 0}),
         ("--n-classes 2", {"n_classes": 2}),
         ("--n-classes 2 -m schwartz", {"n_classes": 2, "method": "schwartz"}),
-        ("", {}),
     ],
 )
 def test_segment_agrees_with_python(given, options):
     texseg(f"segment in/a.png -o out {given}")
     np.testing.assert_array_equal(read_labels("out/a.labels.tif"), ts.segment(IMAGE, **options))
+
+
+def test_segment_finds_the_number_of_classes_as_python_does():
+    image = ts.samples.load("shapes").image
+    PIL.Image.fromarray(image).save("c.png")
+    texseg("segment c.png -o out")
+    np.testing.assert_array_equal(read_labels("out/c.labels.tif"), ts.segment(image))
+
+
+def test_an_image_without_strokes_is_not_clustered_among_painted_ones():
+    Path("in/b.truth.png").unlink()
+    assert "b.png: FAILED. It has no strokes" in texseg("segment in -l in -o out", status=1).stderr
+
+
+def test_strokes_from_a_dock_bring_their_names_and_colours():
+    paint = Paint.of(Strokes.of(STROKES, IMAGE.shape), IMAGE.shape)
+    painted = PaintedImage(name="a", shape=IMAGE.shape, axes="YX", paint=paint)
+    write_strokes(Path("a.texstrokes"), [painted], {1: "x", 2: "y", 3: "z"}, {2: "#102030"})
+    texseg("fit in/a.png -l a.texstrokes --name '1 = fine' -o model")
+    expected = ts.fit(IMAGE, STROKES).but(names={1: "fine", 2: "y"}, colours={2: "#102030"})
+    assert ts.load("model") == expected
 
 
 def test_a_model_is_trained_further():

@@ -235,6 +235,15 @@ def test_a_truncated_file_is_named_and_never_read_in_part(tmp_path, kind, kept):
         read_image(path)
 
 
+@pytest.mark.parametrize("stored", [{}, {"tile": (16, 16), "compression": "zlib"}])
+def test_a_large_truncated_file_is_refused_before_any_work(tmp_path, monkeypatch, stored):
+    monkeypatch.setattr(tiff, "LARGE_BYTES", 100)
+    tifffile.imwrite(path := tmp_path / "a.tif", GREY, **stored)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(ValueError, match="truncated"):
+        read_image(path)
+
+
 AXES = (Axis("t", 3, "s"), Axis("z", 2.5, "µm"), Axis("y", 0.3, "µm"), Axis("x", 0.1, "µm", 7))
 
 

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 Drawn = Strokes | Array | Path
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 def run(
     images: Iterable[Path],
@@ -51,6 +53,8 @@ def run(
         for number, (path, name) in enumerate(stems.items(), 1):
             yield Started(path, number, len(stems))
             try:
+                if strokes and path not in strokes and isinstance(model, Afresh):
+                    raise ValueError("It has no strokes. Fit a model to label it like the others.")
                 result = yield from batch.label(path, name, strokes.get(path))
             except Exception as error:
                 stale = " Its earlier outputs are unchanged." if folder.holds(name) else ""
@@ -95,7 +99,9 @@ class _Batch:
         scratch = folder.scratch()
         unfinished = {kind: scratch / file for kind, file in files.items()}
         result = yield from labelling.write(path, unfinished, self.client)
-        told = dict.fromkeys(str(note.message) for note in notes if note.category is UserWarning)
+        # In the dock, napari's warnings on other threads are caught too.
+        ours = [note for note in notes if Path(note.filename).is_relative_to(_PACKAGE)]
+        told = dict.fromkeys(str(note.message) for note in ours if note.category is UserWarning)
         empty = [] if result.shares else ["Every pixel is masked, NaN or infinite."]
         return folder.publish(name, image_stamp, recipe, result.but(notes=[*told, *empty]))
 

@@ -1,12 +1,16 @@
 """`texseg fit`."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from napari_texseg.cli import parameters as p
 from napari_texseg.cli.messages import about, plainly, say
+
+if TYPE_CHECKING:
+    from napari_texseg.pipeline.trained import Trained
 
 
 def fit(
@@ -65,9 +69,20 @@ def fit(
         model = fit_sources(sources, strokes or None, chosen, n_classes, known)
         if unknown := named.keys() - set(model.classes):
             raise ValueError(f"There is no class {min(unknown)} to name, only {model.classes}.")
-        write_model(model.but(names=model.names | named), output)
+        write_model(_dressed(model, partners.values(), named), output)
         classes = ", ".join(map(str, model.classes))
         say(f"Learned classes {classes} from {len(sources)} image(s), and wrote {output}.")
+
+
+def _dressed(model: "Trained", files: Iterable[Path], named: dict[int, str]) -> "Trained":
+    """With the names and colours that a dock saved with the strokes, and then the typed names."""
+    from napari_texseg.io.strokes_file import SUFFIX, read_strokes
+
+    names, colours = dict(model.names), dict(model.colours)
+    for saved in (read_strokes(file) for file in files if file.suffix.lower() == SUFFIX):
+        names |= {at: name for at, name in saved.names.items() if at in model.classes}
+        colours |= {at: colour for at, colour in saved.colours.items() if at in model.classes}
+    return model.but(names=names | named, colours=colours)
 
 
 def _named(names: list[str]) -> dict[int, str]:

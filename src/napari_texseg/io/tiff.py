@@ -34,6 +34,8 @@ def read_tiff(path: Path, labels: bool) -> ImageFile:
         page = series.keyframe
         if None in series.pages:
             raise ValueError("some of its planes are in files that are missing")
+        if _end_of(series) > tiff.filehandle.size:  # a large file's pixels are read only later
+            raise ValueError("it is truncated")
         count = sum(not other.keyframe.is_reduced for other in tiff.series)
         if count > 1 and not series.is_pyramidal:
             number = tiff.series.index(series) + 1
@@ -70,6 +72,16 @@ def _opened(path: Path) -> Iterator[tifffile.TiffFile]:
     # Planes that were appended one at a time each claim to be an image, but they are a stack.
     with tifffile.TiffFile(path, is_shaped=False) as tiff:
         yield tiff
+
+
+def _end_of(series: tifffile.TiffPageSeries) -> int:
+    """Where the pixels end in the file, or 0 if they end in another."""
+    if series.dataoffset is not None:
+        return int(series.dataoffset + series.nbytes)
+    page = series.pages[-1]
+    if page is None or series.is_multifile:
+        return 0
+    return int(np.max(np.add(page.dataoffsets, page.databytecounts)))
 
 
 def _largest(tiff: tifffile.TiffFile) -> tifffile.TiffPageSeries:
