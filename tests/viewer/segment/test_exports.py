@@ -34,6 +34,14 @@ def test_areas_are_of_the_latest_strokes_and_in_the_typed_unit(painted, loop, tm
     assert [float(row["share"]) for row in rows] == pytest.approx(counts / counts.sum())
 
 
+def test_an_export_never_moves_on_to_another_image(painted, loop, tmp_path):
+    exports.export_areas(painted, tmp_path / "areas.csv")
+    painted.subjects.choose(painted.viewer.add_image(halves(seed=3)[0]))
+    loop.settle()
+    assert not (tmp_path / "areas.csv").exists()
+    assert "not finished" in guidance(painted)
+
+
 def test_areas_are_positive_under_a_flip_and_a_turn(painted, loop):
     for layer in (painted.subject.image, painted.subject.strokes):
         layer.scale, layer.rotate = (-2, 3), 30

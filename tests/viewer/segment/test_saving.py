@@ -91,6 +91,23 @@ def test_a_bad_file_is_a_sentence(saved, damage, cause):
         read_strokes(saved)
 
 
+def test_a_file_of_version_1_opens_for_ever(viewer, start, loop, tmp_path):
+    (path := tmp_path / "a.texstrokes").write_text(
+        """{"format": "napari-texseg strokes", "version": 1, "names": {"7": "pore"},
+        "colours": {"7": "#123456"}, "images": [{"name": "a", "path": null, "shape": [96, 128],
+        "axes": "YX", "pixel_size": [0.5, 0.5], "unit": "nm", "level": 0, "channels": [],
+        "paint": {"shape": [96, 128], "runs": [[1290, 30, 1], [1370, 25, 7]]}, "outlines": []}]}"""
+    )
+    viewer.add_image(halves()[0], name="a")
+    session = start()
+    open_file(session, path)
+    loop.settle()
+    assert session.painted.pixels == {1: 30, 7: 25}
+    assert session.subject.strokes.data[10, 90] == 7
+    model = session.model
+    assert (model.names, model.colours[7], model.geometry.unit) == ({7: "pore"}, "#123456", "nm")
+
+
 def test_an_editors_byte_order_mark_changes_nothing(saved):
     content = read_strokes(saved)
     saved.write_text(saved.read_text(), encoding="utf-8-sig")

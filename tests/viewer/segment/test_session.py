@@ -278,6 +278,13 @@ def test_large_ids_and_names_reach_the_model(viewer, start, loop):
     assert len(viewer.layers) == 3
 
 
+def test_an_emptied_viewer_starts_with_new_classes(painted, loop):
+    teaching.rename_class(painted, 1, "fine")
+    painted.viewer.layers.clear()
+    loop.settle()
+    assert painted.classes.name(1) == "Class 1"
+
+
 def test_bad_labels_are_a_sentence(painted, loop):
     painted.subject.strokes.data = -STROKES
     loop.settle()

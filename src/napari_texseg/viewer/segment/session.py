@@ -204,10 +204,14 @@ class Session:
     def _on_other_layers(self, subject: Subject | None) -> None:
         """The last result's layers stay as they are, for the user to keep."""
         strokes = subject and subject.strokes
+        if subject != self._shown[0] and self._errand:
+            self._errand, self._whole = None, False
+            self.tell("That was not finished, as the image changed. Ask for it again.", True)
         if subject != self._shown[0] or strokes is None:
             self.display = None
         self._shown, self.painted, self.teachers = (subject, strokes), Painted(), []
-        if strokes is not None and not self.classes.agrees_with(strokes):
+        emptied = not self.subjects.all and self.choices.base is None
+        if emptied or (strokes is not None and not self.classes.agrees_with(strokes)):
             self.classes = Classes()
         self.changed.emit()
 
@@ -312,6 +316,7 @@ class Session:
                         self.tell(errand.done(outcome))
             finally:
                 self._rest(outcome)
+            self._on_view()  # the errand, or the user meanwhile, may have moved it
 
         self._runner.start(_guarded(errand.work(display)), done, None, errand.text)
         self.changed.emit()
