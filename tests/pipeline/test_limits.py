@@ -39,3 +39,12 @@ def test_many_classes_or_channels_make_tiles_smaller():
         return np.prod(Tiling(source, ts.METHODS["default"], Spacing.of((1, 1)), classes).shape())
 
     assert pixels(3, 2) == pixels(1, 16) > 8 * max(pixels(256, 2), pixels(1, 255))
+
+
+@pytest.mark.parametrize("shape", [(512, 512, 512), (300, 700, 520), (40, 3000, 400)])
+def test_no_volume_has_much_larger_windows_than_a_huge_one(shape):
+    def largest(shape):
+        tiling = Tiling(Source.of(Unreadable(*shape)), ts.METHODS["default"], Spacing.of((1, 1, 1)))
+        return max(np.prod(tiling.place(0, core).window.shape) for core in tiling.tiles())
+
+    assert largest(shape) <= 1.1 * largest((1500, 1500, 1500))

@@ -34,7 +34,8 @@ class Tiling:
     def shape(self, edge: int | None = None) -> Triple:
         """The shape of a tile, which `edge` overrides."""
         if edge is None:
-            return shape_within(self._source.extent, self._pixels, _MULTIPLE)
+            shape = shape_within(self._source.extent, self._pixels, _MULTIPLE)
+            return self._stretched(shape) if self._source.spatial_dims == 3 else shape
         if edge < 16:
             raise ValueError(f"A tile must be at least 16 pixels wide, not {edge}.")
         return triple(np.minimum(edge, self._source.extent))
@@ -63,6 +64,20 @@ class Tiling:
         cores = (cell_of(extent, shape, position) for position in occupied)
         halo = self._method.feature_halo(self._spacing)
         return [self._grown(plane, core, halo) for core in cores]
+
+    def _stretched(self, shape: Triple) -> Triple:
+        """Halos are most of a volume's work, so a tile spans any axis that it has the room for.
+
+        The room is what a tile deep inside a larger volume needs anyway.
+        """
+        extent, halo = self._source.extent, np.array(self._method.halo(self._spacing))
+        room, sizes = np.prod(self._pixels ** (1 / 3) + 2 * halo), np.array(shape)
+        for axis in (2, 1, 0):
+            tried = np.where(np.arange(3) == axis, extent, sizes)
+            sides = np.where(2 * tried < extent, 2, 1)
+            if np.prod(np.minimum(tried + sides * halo, extent)) <= room:
+                sizes = tried
+        return triple(sizes)
 
     def _grown(self, plane: int, core: Window, halo: Triple) -> Place:
         alignment = self._method.alignment(self._spacing)
