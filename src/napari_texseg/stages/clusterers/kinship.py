@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_texseg.stages.clusterers.regions import Gaussians, Regions
+from napari_texseg.stages.clusterers.regions import RIDGE, Regions
+from napari_texseg.stages.gaussian import Moments
 
 _SLOW_PLANES = 6
 _AMPLE = 2**14  # cells; shares of a smaller image are less evidence than they seem
@@ -39,6 +40,29 @@ def merges(regions: Regions, weights: Weights) -> list[Merge]:
     return found
 
 
+class _Gaussians:
+    """One for each region. A small region's covariance is drawn toward that of all."""
+
+    def __init__(self, moments: Moments) -> None:
+        self._counts, self.means, self._scatters = moments.counts, moments.means, moments.scatters
+        self._pooled = moments.within
+        self.covariances = np.array([self._covariance(region) for region in moments.ids])
+
+    def absorb(self, kept: int, gone: int) -> None:
+        shift = self.means[gone] - self.means[kept]
+        share = self._counts[gone] / (self._counts[kept] + self._counts[gone])
+        between = self._counts[kept] * share * np.outer(shift, shift)
+        self._scatters[kept] += self._scatters[gone] + between
+        self.means[kept] += share * shift
+        self._counts[kept] += self._counts[gone]
+        self.covariances[kept] = self._covariance(kept)
+
+    def _covariance(self, region: int) -> np.ndarray:
+        count = self._counts[region]
+        borrowed, own = max(0.1, 200 / (200 + count)), self._scatters[region] / count
+        return np.asarray(own + borrowed * (self._pooled - own) + RIDGE * np.eye(len(own)))
+
+
 class _Graph:
     """Each region's statistics, of cells and of patches, and what lies between each pair."""
 
@@ -51,11 +75,10 @@ class _Graph:
         views = [terrain.fine]
         for values in (terrain.fine, terrain.slow[:_SLOW_PLANES]):
             # Only departures from a region's mean are blurred, so that borders do not bleed.
-            means = Gaussians.of(values, labels, count).means.T.astype(np.float32)[:, labels]
+            means = regions.moments(values).means.T.astype(np.float32)[:, labels]
             views.append(means + terrain.blurred(values - means))
         cores = regions.cores(1)
-        self._views = [Gaussians.of(values, cores, count) for values in views]
-        self._pooled = [view.pooled for view in self._views]
+        self._views = [_Gaussians(regions.moments(values, cores)) for values in views]
         self._distances = np.zeros((3, count, count))
         for region in range(1, count):
             self._measure(region, np.arange(region))
@@ -84,12 +107,8 @@ class _Graph:
         self._measure(kept, self.alive[self.alive != kept])
 
     def _measure(self, region: int, others: np.ndarray) -> None:
-        shifts, spreads = [], []
-        for view, pooled in zip(self._views, self._pooled, strict=True):
-            chosen = Gaussians(*(part[np.r_[region, others]] for part in view))
-            covariances = chosen.covariances(pooled, 200, 0.1)
-            shifts.append((chosen.means[1:] - chosen.means[0])[..., None])
-            spreads.append((covariances[1:] + covariances[0]) / 2)
+        shifts = [(view.means[others] - view.means[region])[..., None] for view in self._views]
+        spreads = [(v.covariances[others] + v.covariances[region]) / 2 for v in self._views]
         direction = np.linalg.solve(spreads[0], shifts[0])
         cells = (direction * shifts[0]).sum(axis=(1, 2))
         # Along the direction that best parts their cells: how far apart are their patches?

@@ -2,57 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import ndimage
 from skimage import measure
 
 from napari_texseg.stages.block import Floats
+from napari_texseg.stages.classifiers.batches import View
+from napari_texseg.stages.classifiers.student import Students
 from napari_texseg.stages.clusterers.terrain import Terrain
-from napari_texseg.stages.gaussian import mahalanobis
+from napari_texseg.stages.gaussian import Moments
 from napari_texseg.stages.solvers.messages import Messages, ends
 
-_FREEDOM = 8
+RIDGE = 0.003  # keeps the covariances of flat regions invertible
+
 _DECISIVE = 8.0  # the difference in log-likelihood past which a cell is as good as certain
 _SWEEPS = 3
 _LEAST_CORE = 20  # cells
-
-
-class Gaussians(NamedTuple):
-    """The statistics of each region."""
-
-    counts: np.ndarray
-    means: np.ndarray
-    scatters: np.ndarray
-
-    @classmethod
-    def of(cls, values: Floats, labels: np.ndarray, count: int) -> Self:
-        """Of values (f, n). Labels from `count` up are left out."""
-        counts = np.bincount(labels, minlength=count)[:count]
-        groups = np.split(values.T[np.argsort(labels, kind="stable")], np.cumsum(counts))[:count]
-        means = [group.mean(axis=0) for group in groups]
-        centred = [group - mean for group, mean in zip(groups, means, strict=True)]
-        return cls(counts, np.array(means, float), np.array([c.T @ c for c in centred], float))
-
-    @property
-    def pooled(self) -> np.ndarray:
-        return np.asarray(self.scatters.sum(axis=0) / self.counts.sum())
-
-    def covariances(self, pooled: np.ndarray, worth: int, least: float) -> np.ndarray:
-        """Drawn toward `pooled` as if that were `worth` so many cells, and by `least` at least."""
-        counts = self.counts[..., None, None]
-        borrowed = np.maximum(least, worth / (worth + counts))
-        own = self.scatters / counts
-        return np.asarray((1 - borrowed) * own + borrowed * pooled + 0.003 * np.eye(len(pooled)))
-
-    def absorb(self, kept: int, gone: int) -> None:
-        shift = self.means[gone] - self.means[kept]
-        share = self.counts[gone] / (self.counts[kept] + self.counts[gone])
-        between = self.counts[kept] * share * np.outer(shift, shift)
-        self.scatters[kept] += self.scatters[gone] + between
-        self.means[kept] += share * shift
-        self.counts[kept] += self.counts[gone]
 
 
 @dataclass(frozen=True)
@@ -79,24 +46,28 @@ class Regions:
         thin = np.bincount(self.labels[inner], minlength=self.count) < _LEAST_CORE
         return np.where(inner | thin[self.labels], self.labels, self.count)
 
+    def moments(self, values: Floats, labels: np.ndarray | None = None) -> Moments:
+        """Each region's statistics of values (f, n), over all its cells or over its `cores`."""
+        labels = self.labels if labels is None else labels
+        counts = np.bincount(labels, minlength=self.count)[: self.count]
+        groups = np.split(values.T[np.argsort(labels, kind="stable")], np.cumsum(counts))[:-1]
+        means = [np.ones(len(group), np.float32) @ group / len(group) for group in groups]
+        centred = (group - mean for group, mean in zip(groups, means, strict=True))
+        scatters = [group.T @ group for group in centred]
+        return Moments(ids=range(self.count), counts=counts, means=means, scatters=scatters)
+
     def gain(self) -> float:
         """The log-likelihood for each cell that a Gaussian for each region has over one for all."""
-
-        def volume(labels: np.ndarray, count: int) -> float:
-            gaussians = Gaussians.of(self.terrain.fine, labels, count)
-            volumes = np.linalg.slogdet(gaussians.covariances(gaussians.pooled, 0, 0)).logabsdet
-            return float(np.average(volumes, weights=gaussians.counts))
-
-        return (volume(0 * self.labels, 1) - volume(self.labels, self.count)) / 2
+        moments = self.moments(self.terrain.fine)
+        covariances = np.r_[[moments.within + moments.between], moments.covariances]
+        whole, *parts = np.linalg.slogdet(covariances + RIDGE * np.eye(len(covariances[0])))[1]
+        return float(whole - np.average(parts, weights=moments.counts)) / 2
 
     def costs(self) -> Floats:
         """(region, n): from 0 for the region that a cell is most like, toward 1."""
         fine = self.terrain.fine
-        gaussians = Gaussians.of(fine, self.labels, self.count)
-        covariances = gaussians.covariances(gaussians.pooled, 100, 0.25)
-        surprise = np.log(mahalanobis(fine, gaussians.means, covariances) + _FREEDOM)
-        surprise *= (_FREEDOM + len(fine)) / 2
-        surprise += np.linalg.slogdet(covariances).logabsdet.astype(np.float32)[:, None] / 2
+        students = Students.of(self.moments(fine), np.zeros(len(fine)))
+        surprise = students.surprise(fine, View.of(np.arange(len(fine))))
         return np.asarray(1 - np.exp((surprise.min(axis=0) - surprise) / _DECISIVE))
 
     def redrawn(self, stiffness: float, edges: float = 0.5) -> Self:
