@@ -40,7 +40,7 @@ def test_two_classes_of_one_texture_are_named(viewer, start, loop):
     teaching.rename_class(session, 3, "twin")
     loop.pause()
     assert "Hard to tell apart: Class 2 and twin" in trust_text(session)
-    assert session.result.trust.accuracy(class_pixels(session.result)[0]) < 0.9
+    assert session.result.trust.held_out_accuracy(np.ones(3)) < 0.8
 
 
 def test_images_are_held_out_where_there_are_several(painted, loop):

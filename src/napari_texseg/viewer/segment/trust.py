@@ -24,7 +24,6 @@ _FOLDS = 3
 _DAB = 0.1  # of a class's largest stroke: anything smaller could not stand in for that
 _MOST_PLACES = 4  # of one large image or stack, that are labelled in each fold
 _CONFUSED = 0.1  # of two classes' held-out pixels, taken for each other
-_CHANCE = 0.45  # of them, from which a guess would do as well
 
 
 @dataclass
@@ -54,22 +53,16 @@ class Trust:
         if accuracy is None or not self.doubts:
             return None if self.held_out == PARTS else accuracy
         doubt, change = float(np.mean(self.doubts)), float(np.mean(self.changes))
-        # Whatever area two classes share is a toss-up if nothing tells them apart.
-        twins = (self._mutual().min(axis=0) > _CHANCE).any(axis=0)
-        ceiling = 1 - doubt - areas[twins].sum() / areas.sum() / 2
-        return float(max(min(max(accuracy, 1 - doubt - change / 2), ceiling), 0))
+        return float(np.clip(accuracy, 1 - doubt - change / 2, 1 - doubt))
 
     @property
     def confused(self) -> tuple[int, int] | None:
         """The two classes that are told apart worst, if that is badly."""
-        mutual = self._mutual().mean(axis=0)
+        both = self.confusion.sum(axis=0)
+        rates = both / both.sum(axis=1, keepdims=True).clip(1)
+        mutual = np.triu(rates + rates.T, 1) / 2
         first, second = np.unravel_index(mutual.argmax(), mutual.shape)
         return (self.ids[first], self.ids[second]) if mutual.max() > _CONFUSED else None
-
-    def _mutual(self) -> np.ndarray:
-        """In each table, how often the classes of each pair are taken for each other."""
-        rates = self.confusion / self.confusion.sum(axis=2, keepdims=True).clip(1)
-        return np.asarray((rates + rates.mT) / 2 * (1 - np.eye(len(self.ids))))
 
 
 def estimate_trust(
