@@ -25,7 +25,7 @@ def test_the_mosaics(cases, suite, given, most):
     assert np.mean(errors) <= most
 
 
-@pytest.mark.parametrize("shape", [(200, 256), (1100, 900), (40, 64, 96)])
+@pytest.mark.parametrize("shape", [(96, 128), (200, 256), (1100, 900), (40, 64, 96)])
 def test_it_finds_the_count(shape):
     image, _, truth = halves(shape)
     assert wrong(ts.segment(image), truth) < 4

@@ -101,6 +101,12 @@ def test_channels_on_any_axis_and_alpha(segment):
     np.testing.assert_array_equal(segment(np.dstack([rgb, alpha]), STROKES, channel_axis=2), labels)
 
 
+def test_a_fourth_channel_of_ones_and_zeros_is_not_alpha():
+    mostly_on = (grain(IMAGE.shape, 1, 5) > 110).astype(np.uint8)
+    model = ts.fit(np.dstack([IMAGE, IMAGE, IMAGE, mostly_on]), STROKES, channel_axis=-1)
+    assert model.normalisation.channels == 4
+
+
 @pytest.mark.parametrize("channels", [3, 4])
 def test_undeclared_colour_is_an_error(channels):
     with pytest.raises(ValueError, match="channel_axis"):

@@ -46,7 +46,8 @@ class Exposure:
         values = self.values
         if len(values) == 4 and values.size:
             opaque = values[3].max()
-            if opaque in _FULL_SCALES and np.mean(values[3] == opaque) > 0.5:
+            to_scale = opaque in _FULL_SCALES and values[:3].max() < 16 * opaque
+            if to_scale and np.mean(values[3] == opaque) > 0.5:
                 values = values[:3]
         return 1 if len(values) == 3 and (values == values[0]).all() else len(values)
 

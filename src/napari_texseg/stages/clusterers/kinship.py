@@ -9,7 +9,6 @@ from napari_texseg.stages.gaussian import Moments
 
 _SLOW_PLANES = 6
 _AMPLE = 2**14  # cells; shares of a smaller image are less evidence than they seem
-_CHANCE = np.log(10)  # the distance between patches that halves of a single texture can reach
 
 
 class Weights(NamedTuple):
@@ -70,7 +69,8 @@ class _Graph:
         terrain, labels, count = regions.terrain, regions.labels, regions.count
         self.alive = np.arange(count)
         self._sizes = np.bincount(labels).astype(float)
-        self._total, self._dimensions = max(len(labels), _AMPLE), terrain.dimensions
+        self._total = np.sqrt(len(labels) * max(len(labels), _AMPLE))
+        self._dimensions = terrain.dimensions
         self._borders = regions.borders()
         views = [terrain.fine]
         for values in (terrain.fine, terrain.slow[:_SLOW_PLANES]):
@@ -94,7 +94,9 @@ class _Graph:
         terms = [*shares, slow, patches, contact, contact * cells, seam]
         costs = np.dot(weights[:-1], terms) + weights.offset
         best = costs.argmin()
-        return Merge(first[best], second[best], costs[best] > 0 and patches[best] > _CHANCE)
+        # Parts of a single texture differ by this much, because they were chosen to differ.
+        chance = np.log(10 + 250 * 4**self._dimensions * (1 / smaller[best] + 1 / larger[best]))
+        return Merge(first[best], second[best], costs[best] > 0 and patches[best] > chance)
 
     def merge(self, merge: Merge) -> None:
         kept, gone, _ = merge
