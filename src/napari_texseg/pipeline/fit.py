@@ -71,7 +71,8 @@ class Lesson:
         images = [_Painted(geometry.conform(s), drawn, method, geometry) for s, drawn in pairs]
         exposures = [image.exposure() for image in images]
         normalisation = base.normalisation if base else Normalisation.of(exposures)
-        patches, numbers, sheets = [], [], []
+        patches, numbers = [], []
+        sheets: list[Patch] = []
         for image, exposure in zip(images, exposures, strict=True):
             own = normalisation.converted_for(exposure)
             if base:

@@ -83,7 +83,7 @@ class Samples:
         origin = np.floor_divide(features.origin, features.cell)
         return cls(
             ids,
-            features.data.reshape(len(features.data), -1).take(chosen, axis=1).T,
+            features.data.reshape(len(features.data), -1).take(chosen, axis=1).T.copy(),
             np.repeat(np.arange(len(ids)), [len(group) for group in groups]),
             np.full(len(chosen), example),
             np.stack(np.unravel_index(chosen, features.shape), axis=1) + origin,

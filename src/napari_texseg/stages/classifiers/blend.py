@@ -21,11 +21,13 @@ from napari_texseg.stages.gaussian import Moments
 from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.survey import Survey
 
-_SAMPLES_PER_CLASS = 600  # that the landmarks and the trial rest on
+_SAMPLES_PER_CLASS = 6000
+_FEW_PER_CLASS = 500  # that the landmarks and the trial rest on
 _TONE_DRIFT = 0.25  # of the image's spread: lighting varies more than a few strokes show
 _DECISIVE = 8.0  # the difference in log-likelihood past which the grain is as good as certain
 _MARGIN = 1.2  # the same for the landmarks' scores, inverted
 _STRANGE = 15.0  # the excess surprise at which a cell has a quarter of its say
+_USUAL_PLANES = 35  # of the grain: surprise grows with more
 _CERTAIN = 4.0  # the cost of a class that both judges rule out
 _CONFUSIONS = (0.09, 0.24)  # of held-out strokes, at which the grain has these weights:
 _GRAIN_WEIGHTS = (0.85, 0.25)
@@ -97,12 +99,16 @@ class Blended(ClassModel, frozen=True):
         costs += (1 - self.grain_weight) * _bounded(-scores, _MARGIN)
         # Borders, and whatever else is like no stroke, are better left to their neighbours.
         excess = np.maximum((surprise - students.usual).min(axis=0), 0)
-        say, valid = np.square(_STRANGE / (_STRANGE + excess)), features.valid.ravel()
-        costs *= say / survey.learn("say", lambda: float(say[valid].mean()) if valid.any() else 1.0)
-        costs = costs.reshape(-1, *features.shape)
+        strange, valid = _STRANGE * max(len(roles.grain) / _USUAL_PLANES, 1), features.valid.ravel()
+        say = np.square(strange / (strange + excess))
+        say /= survey.learn("say", lambda: float(say[valid].mean()) if valid.any() else 1.0)
+        say = say.reshape(features.shape)
+        costs = costs.reshape(-1, *features.shape) * say
         if strength := _PRIOR * max(_GRAIN_WEIGHTS[0] - self.grain_weight, 0):
             shares = survey.learn("class shares", lambda: _shares(features.holding(costs)))
-            costs -= (strength * np.log(shares + 0.01)).astype(np.float32)[:, None, None, None]
+            rarity = (-strength * np.log(shares + 0.01)).astype(np.float32)
+            # Without the say, a class with little paint would lose all that is strange.
+            costs += rarity[:, None, None, None] * np.minimum(3 * say, 1)
         costs *= _CERTAIN
         return costs
 
@@ -126,18 +132,16 @@ class Blend(Classifier, frozen=True):
         earlier = previous if isinstance(previous, Blended) else None
         names = samples.names or ("",) * samples.values.shape[1]
         roles, exposures = _roles(names), earlier.exposures if earlier else None
+        samples = _thinned(samples, _SAMPLES_PER_CLASS)
         if samples.overall is not None and len(roles.bands):
             known = (exposures, earlier.moments) if earlier and exposures else None
             exposures = Exposures.of(samples, roles.bands, known)
-            samples = _corrected(
-                samples, roles.bands, exposures.corrections[-len(samples.overall) :]
-            )
-        moments, counts = all_moments(samples, previous), np.bincount(samples.classes)
-        groups = (np.flatnonzero(samples.classes == index) for index in range(len(counts)))
-        few = samples.where(np.concatenate([thinned(rows, _SAMPLES_PER_CLASS) for rows in groups]))
+            own = exposures.corrections[-len(samples.overall) :]
+            samples = _corrected(samples, roles.bands, own)
+        moments, few = all_moments(samples, previous), _thinned(samples, _FEW_PER_CLASS)
         values = few.values[:, roles.context]
         classes = np.searchsorted(moments.ids, few.ids)[few.classes]
-        masses = np.maximum(counts / _SAMPLES_PER_CLASS, 1)[few.classes]
+        masses = np.maximum(np.bincount(samples.classes) / _FEW_PER_CLASS, 1)[few.classes]
         weight = self.grain_weight
         if earlier:
             # The earlier landmarks stand in for the samples that they were drawn from.
@@ -148,7 +152,14 @@ class Blend(Classifier, frozen=True):
             weight = earlier.grain_weight if weight is None else weight
         if weight is None:
             weight = round(
-                float(np.interp(_confusion(few.within(0), roles), _CONFUSIONS, _GRAIN_WEIGHTS)), 2
+                float(
+                    np.interp(
+                        _confusion(_thinned(samples.within(0), _FEW_PER_CLASS), roles),
+                        _CONFUSIONS,
+                        _GRAIN_WEIGHTS,
+                    )
+                ),
+                2,
             )
         return Blended(
             moments=moments,
@@ -161,6 +172,11 @@ class Blend(Classifier, frozen=True):
 
     def informed(self, learned: ClassModel) -> Self:
         return self.but(grain_weight=learned.grain_weight) if isinstance(learned, Blended) else self
+
+
+def _thinned(samples: Samples, most: int) -> Samples:
+    groups = [np.flatnonzero(samples.classes == index) for index in range(len(samples.ids))]
+    return samples.where(np.concatenate([thinned(rows, most) for rows in groups]))
 
 
 def _corrected(samples: Samples, bands: Bands, corrections: np.ndarray) -> Samples:

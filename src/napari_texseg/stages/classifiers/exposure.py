@@ -19,7 +19,7 @@ from napari_texseg.stages.block import Block, Floats
 from napari_texseg.stages.cells import overall_means
 from napari_texseg.stages.classifiers.batches import View
 from napari_texseg.stages.examples import Samples
-from napari_texseg.stages.features.texture import RELIEF, TONE, Plane
+from napari_texseg.stages.features.texture import DIRECTION, RELIEF, TONE, Plane
 from napari_texseg.stages.gaussian import Moments
 from napari_texseg.stages.probabilities import softmin
 from napari_texseg.stages.sampling import scattered_cells
@@ -76,7 +76,7 @@ class Bands:
 
 
 def _band(plane: Plane | None) -> tuple[str, int] | None:
-    if plane is None or plane.measure == RELIEF:
+    if plane is None or plane.measure in (RELIEF, DIRECTION):
         return None
     if plane.measure == TONE:
         return TONE, plane.channel
@@ -102,6 +102,8 @@ class Exposures(Settings, frozen=True):
         """Correct each image toward the others, or toward what was learned `earlier`."""
         assert samples.overall is not None
         means = bands.means(samples.overall)
+        if len(means) == 1 and not earlier:
+            return cls(means=means, corrections=0 * means)
         shape = len(means), len(samples.ids)
         pairs = np.ravel_multi_index((samples.examples, samples.classes), shape)
         counts = np.bincount(pairs, minlength=np.prod(shape)).reshape(shape)

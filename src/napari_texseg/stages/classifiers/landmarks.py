@@ -11,6 +11,7 @@ from napari_texseg.stages.classifiers.batches import (
     CELLS_PER_TASK,
     View,
     add_squares,
+    batch_of,
     in_fours,
     load,
     multiply,
@@ -49,10 +50,10 @@ class Landmarks(Settings, frozen=True):
         chosen = np.concatenate([_evenly(np.flatnonzero(own), masses, count) for own in members])
         each, whole = np.eye(len(chosen)), View.of(np.arange(len(scale)))
         likeness = _likeness(values[chosen], scale, each, values.T, whole).astype(np.float64)
-        weighted = likeness * masses
+        weighted = likeness * np.sqrt(masses)
         penalty = _RIDGE * likeness[:, chosen] + 1e-6 * each
-        targets = weighted @ (members.T - 1 / len(members))
-        weights = np.linalg.solve(weighted @ likeness.T + penalty, targets).T
+        targets = likeness @ ((members - 1 / len(members)) * masses).T
+        weights = np.linalg.solve(weighted @ weighted.T + penalty, targets).T
         return cls(
             points=values[chosen], classes=classes[chosen].tolist(), scale=scale, weights=weights
         )
@@ -92,9 +93,9 @@ def _likeness(
 def _sum_likeness(
     features: Floats, view: View, terms: Floats, weights: Floats, out: Floats, start: int, stop: int
 ) -> None:
-    batch = np.ones(terms.shape[1] * BATCH, np.float32)
-    likeness = np.empty(len(terms) * BATCH, np.float32)
-    sums = np.empty(len(weights) * BATCH, np.float32)
+    batch = batch_of(terms.shape[1])
+    likeness = batch_of(len(terms))
+    sums = batch_of(len(weights))
     lengths, values, one = batch[:BATCH], batch[2 * BATCH :], np.float32(1)
     for first in range(start, stop, BATCH):
         last = min(first + BATCH, stop)

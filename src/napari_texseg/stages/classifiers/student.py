@@ -10,6 +10,7 @@ from napari_texseg.stages.classifiers.batches import (
     CELLS_PER_TASK,
     View,
     add_squares,
+    batch_of,
     in_fours,
     load,
     multiply,
@@ -73,8 +74,8 @@ class Students(NamedTuple):
 def _distances(
     features: Floats, view: View, whiteners: Floats, out: Floats, start: int, stop: int
 ) -> None:
-    batch = np.ones(whiteners.shape[2] * BATCH, np.float32)
-    white = np.empty(whiteners.shape[1] * BATCH, np.float32)
+    batch = batch_of(whiteners.shape[2])
+    white = batch_of(whiteners.shape[1])
     for first in range(start, stop, BATCH):
         last = min(first + BATCH, stop)
         load(features, view, first, last, batch[BATCH:])

@@ -26,13 +26,17 @@ GRAIN, SPOT, SURROUNDINGS = "grain", "spot", "surroundings"
 """The views of a cell. Each plane's name starts with one of them."""
 
 TONE, RELIEF = "tone", "relief"
-"""The measures that are in the image's units. The rest are logarithms of energies."""
+"""The measures that are in the image's units. Energies are given as logarithms."""
+
+DIRECTION = "direction"
+"""How much the edges run one way, whichever that is."""
 
 _MEASURES = (TONE, *ISOTROPIC, *IN_PLANE, *ACROSS_PLANES)
+_SPOTS = ("bright spots", "dark spots")
 _BLUR = {GRAIN: 0.7, SPOT: 0.0, SURROUNDINGS: 2.0}  # in cells
 _LEVELS = 4
 _CELL = 4
-_FLOOR = 0.005  # of the image's spread: fainter texture than this counts as flat
+_FLOOR = 0.003  # of the image's spread: fainter texture than this counts as flat
 _FEW_CHANNELS = 8
 _BACKDROP = 6.0  # in cells: the blur of the tone that relief is measured from
 
@@ -86,7 +90,7 @@ class Texture(Features, frozen=True):
 
     def halo(self, spacing: Spacing) -> Triple:
         def reach(blur: float) -> np.ndarray:
-            radii = [len(taps) // 2 for taps in self._taps(blur, spacing)]
+            radii = [len(taps) // 2 for taps in _taps(blur, spacing)]
             return np.asarray(np.multiply(radii, self.cell(spacing)))
 
         filters = np.multiply(spacing.steps(3), self.alignment(spacing))
@@ -97,18 +101,10 @@ class Texture(Features, frozen=True):
         planes = self._planes(len(image.data), spacing)
         shape = triple(-(-np.array(image.shape) // cell))
         out = np.empty((len(planes), *shape), np.float32)
-        taps = {view: self._taps(blur, spacing) for view, blur in _BLUR.items()}
 
-        def finish(index: int, measured: list[Floats]) -> None:
-            view, _, level, measure = planes[index]
-            values = measured[level][_MEASURES.index(TONE if measure == RELIEF else measure)]
-            if measure == RELIEF:
-                values = values[: shape[0], : shape[1], : shape[2]]
-                values = values - correlate(values, self._taps(_BACKDROP, spacing))
-            elif measure != TONE:
-                values = np.log(values + np.float32(_FLOOR))
-            values = expand(values, triple(-(-np.array(_step(level, spacing)) // cell)), shape)
-            out[index] = correlate(values, taps[view]) if _BLUR[view] else values
+        def finish(index: int, measured: list[dict[str, Floats]]) -> None:
+            plane = planes[index]
+            out[index] = self._plane(plane, measured[plane.level], spacing, shape)
 
         for channel, values in enumerate(_mean_and_departures(image.data)):
             own = [index for index, plane in enumerate(planes) if plane.channel == channel]
@@ -116,10 +112,32 @@ class Texture(Features, frozen=True):
             each(functools.partial(finish, measured=self._pyramid(values, spacing, levels)), own)
         return image.on_cells(out, cell)
 
+    def _plane(
+        self, plane: Plane, measured: dict[str, Floats], spacing: Spacing, shape: Triple
+    ) -> Floats:
+        view, _, level, measure = plane
+
+        def on_cells(values: Floats, blur: float = _BLUR[view]) -> Floats:
+            values = expand(values, _cells_in(level, spacing), shape)
+            return correlate(values, _taps(blur, spacing)) if blur else values
+
+        if measure == TONE:
+            return on_cells(measured[TONE])
+        if measure == RELIEF:
+            return on_cells(on_cells(measured[TONE], 0) - on_cells(measured[TONE], _BACKDROP))
+        if measure == DIRECTION:
+            x, y, up, down = (measured[name] + _FLOOR for name in IN_PLANE[:4])
+            blur = max(_BLUR[view], _BLUR[GRAIN])
+            upright, slanted = (on_cells(np.log(ratio), blur) for ratio in (x / y, up / down))
+            return np.sqrt(upright * upright + slanted * slanted)
+        # Spots are often 0, where a fixed floor would not follow the image's gain.
+        floor = _FLOOR + 0.05 * measured["edges"] if measure in _SPOTS else _FLOOR
+        return on_cells(np.log(measured[measure] + floor))
+
     def _planes(self, channels: int, spacing: Spacing) -> tuple[Plane, ...]:
         return _planes(channels, spacing.volumetric, self.finest_grain - 1)
 
-    def _pyramid(self, values: Floats, spacing: Spacing, levels: int) -> list[Floats]:
+    def _pyramid(self, values: Floats, spacing: Spacing, levels: int) -> list[dict[str, Floats]]:
         """Each level's energies, on the cells or on its own pixels where those are larger."""
         rim, measured = np.array(spacing.steps(1)), []
         spare = -np.array(values.shape) % self.alignment(spacing)
@@ -127,14 +145,23 @@ class Texture(Features, frozen=True):
             padded = np.pad(values, np.c_[rim, rim + spare * (level == 0)], "symmetric")
             step = _step(level, spacing)
             cell = triple(np.maximum(np.floor_divide(self.cell(spacing), step), 1))
-            measured.append(energies(padded, cell, spacing.volumetric))
+            found = energies(padded, cell, spacing.volumetric)
+            measured.append(dict(zip(_MEASURES, found, strict=False)))
             if level + 1 < levels:
                 values = halved(padded, spacing.volumetric, _step(level + 1, spacing)[0] > step[0])
         return measured
 
-    def _taps(self, blur: float, spacing: Spacing) -> list[np.ndarray]:
-        depth = self.cell(spacing)[0] * spacing.z / min(spacing[1:])
-        return [gaussian_taps(blur * share) for share in (min(_CELL / depth, 1), 1, 1)]
+
+@functools.lru_cache(64)
+def _taps(blur: float, spacing: Spacing) -> list[np.ndarray]:
+    depth = _step(2, spacing)[0] * spacing.z / min(spacing[1:])
+    return [gaussian_taps(blur * share) for share in (min(_CELL / depth, 1), 1, 1)]
+
+
+@functools.lru_cache(64)
+def _cells_in(level: int, spacing: Spacing) -> Triple:
+    """The cells that share one of a level's values."""
+    return triple(-(-np.array(_step(level, spacing)) // _step(2, spacing)))
 
 
 def _step(level: int, spacing: Spacing) -> Triple:
@@ -168,6 +195,7 @@ def _planes(channels: int, volumetric: bool, first_grain: int) -> tuple[Plane, .
         planes += [
             Plane(view, channel, first + n, name) for n in range(levels) for name in measures
         ]
+    planes += [Plane(view, 0, n, DIRECTION) for view in (SPOT, SURROUNDINGS) for n in range(2)]
     return tuple(planes)
 
 

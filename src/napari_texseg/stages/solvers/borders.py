@@ -10,13 +10,19 @@ from napari_texseg.stages.threads import each, kernel
 
 _EDGE = 0.3  # how quickly the cost falls, with the change in units of its median
 _FLOOR = 0.06  # what the sharpest edge leaves of it
-_SAMPLED = 2048
+_SAMPLED = 1024
+_PLANES = 24
+
+
+def outline(features: Block) -> Block:
+    """Enough of the planes to show where the features change."""
+    return features.holding(features.data[:: -(-len(features.data) // _PLANES)])
 
 
 def border_costs(features: Block, tones: Floats, survey: Survey) -> tuple[np.ndarray, Floats]:
     """The steps and weights for `Messages`. A border one cell long costs about 1."""
     steps, lengths = links(features.cell_spacing)
-    valid = features.valid
+    features, valid = outline(features), features.valid
     scale = survey.learn(("feature scale", features.cell), lambda: _scale(features))
     views = ((np.ascontiguousarray(features.data), scale), (tones, np.ones(len(tones), np.float32)))
 
@@ -46,8 +52,9 @@ def _usual(changes: Floats, both: np.ndarray) -> tuple[Floats, float]:
     cells = np.flatnonzero(both)
     if not len(cells):
         return np.zeros(len(changes), np.float32), 1.0
-    sample = changes.reshape(len(changes), -1)[:, cells[scattered(len(cells), _SAMPLED)]]
-    rates = _EDGE / (np.median(sample, axis=1) + np.float32(1e-6))
+    sample = changes.reshape(len(changes), -1).take(cells[scattered(len(cells), _SAMPLED)], axis=1)
+    medians = np.sort(sample, axis=1)[:, sample.shape[1] // 2]
+    rates = _EDGE / (medians + np.float32(1e-6))
     return rates, float(_ease(sample, rates).mean())
 
 

@@ -27,8 +27,8 @@ class Contrasts(NamedTuple):
         cells = scattered_cells(valid, 2**13)
         values, labels = tones[:, *cells].astype(float), cheapest(beliefs[:, *cells])
         counts = np.bincount(labels, minlength=len(beliefs))
-        means = np.stack([np.bincount(labels, row, len(counts)) for row in values], axis=1)
-        means = means / np.maximum(counts, 1)[:, None]
+        sums = np.stack([np.bincount(labels, row, len(counts)) for row in values], axis=1)
+        means = sums / np.maximum(counts, 1)[:, None]
         values -= means[labels].T
         pooled = values @ values.T / max(len(labels), 1) + _NOISE * np.eye(len(values))
         scaled = np.linalg.solve(pooled, means.T).T

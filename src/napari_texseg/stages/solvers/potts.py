@@ -12,7 +12,7 @@ from napari_texseg.stages.block import Bytes, Floats, Mask, Spacing, Triple, exp
 from napari_texseg.stages.cells import blurred, cell_means, coverage, grown
 from napari_texseg.stages.probabilities import cheapest, softmin
 from napari_texseg.stages.solvers.base import Problem, Solver, State
-from napari_texseg.stages.solvers.borders import border_costs
+from napari_texseg.stages.solvers.borders import border_costs, outline
 from napari_texseg.stages.solvers.messages import Messages
 from napari_texseg.stages.solvers.pixels import Contrasts, interpolated, sharpened
 from napari_texseg.stages.solvers.trial import Trial, coarse, evidence, pinned, stiffness, stride_of
@@ -50,10 +50,11 @@ class Potts(Solver, frozen=True):
         trial = functools.cache(lambda: _trial(problem, survey))
         size = self.region_size or survey.learn("region_size", lambda: trial().region_size())
         if size > _SUPPLE and cell[2] > 1:
-            # Stiff borders remove islands but cut corners, so they only say where each class may be.
+            # Stiff borders remove islands but cut corners, so they only say where classes may be.
             regions = trial().labels(size, coverage(problem.painted, trial().cell, len(costs)))
             strays = _strays(regions, stride_of(problem.costs), costs.shape)
-            costs, size = costs + strays * np.float32(_STRAY * (1 - _SUPPLE / size)), _SUPPLE
+            costs = np.where(strays, costs + _STRAY * (1 - _SUPPLE / size), costs)
+            size = _SUPPLE
         tones = cell_means(problem.image.data, cell)
         steps, weights = border_costs(problem.features, tones, survey)
         messages = Messages(costs, steps, weights * stiffness(size, cell))
@@ -69,7 +70,7 @@ class Potts(Solver, frozen=True):
 
 
 def _trial(problem: Problem, survey: Survey) -> Trial:
-    costs, features = problem.costs, coarse(problem.features)
+    costs, features = problem.costs, coarse(outline(problem.features))
     means = cell_means(evidence(costs), stride_of(costs))
     return Trial(features.holding(means), features, problem.image, survey)
 
@@ -92,7 +93,8 @@ class _Answer:
 
     @property
     def state(self) -> State:
-        return State(self.labels, self.probabilities, (1, 1, 1), self.messages and self.energy)
+        energy = self.energy if self.messages else None
+        return State(self.labels, self.probabilities, (1, 1, 1), energy)
 
     def energy(self) -> float:
         assert self.messages
