@@ -11,7 +11,7 @@ from napari_texseg.viewer.segment.view import Tile
 _CELL = 4  # pixels that are judged together
 _REACH = 24  # pixels around a spot that a stroke there teaches about
 _FAR = 150  # pixels from paint, past which a spot is no more of a novelty
-_LEAST_DOUBT = 1e-4  # so that a method that is sure of everything still sends the user somewhere
+_LEAST_DOUBT = 0.02  # where all seems sure, the spot farthest from paint is best
 
 
 def uncertainty(probabilities: np.ndarray) -> np.ndarray:
@@ -26,7 +26,9 @@ def paint_next(
     """The most useful pixel of these tiles to paint on, away from the `earlier` hints."""
     best, spot, source = -1.0, np.zeros(len(job.source.shape), int), job.source
     for tile in tiles:
-        for step in job.steps(*tile):  # noqa: B007 (the last is wanted)
+        for step in job.steps(*tile):
+            if step.iteration == 0:
+                first = _cells(step.probabilities, tile)
             yield
         index = source.index(*tile)
         corner, shape = np.array([(part.start, part.stop - part.start) for part in index]).T
@@ -35,7 +37,7 @@ def paint_next(
             if ((offset >= 0) & (offset < shape)).all():
                 near = (slice(max(at - _REACH, 0), at + _REACH) for at in offset[-2:])
                 taken[:, *near] = True
-        worth = _worth(step.probabilities.reshape(-1, *taken.shape), taken)
+        worth = _worth(first, _cells(step.probabilities, tile), taken)
         if worth.max() > best:
             z, y, x = np.unravel_index(worth.argmax(), worth.shape)
             best, spot = worth.max(), corner.copy()
@@ -43,10 +45,15 @@ def paint_next(
     return spot
 
 
-def _worth(probabilities: np.ndarray, taken: np.ndarray) -> np.ndarray:
-    cells = probabilities[..., ::_CELL, ::_CELL]
-    valid, spread = cells.any(axis=0), (0, _REACH / _CELL, _REACH / _CELL)
-    doubt = uncertainty(cells) + _LEAST_DOUBT * valid
+def _cells(probabilities: np.ndarray, tile: Tile) -> np.ndarray:
+    return probabilities.reshape(-1, *tile.window.shape)[..., ::_CELL, ::_CELL].copy()
+
+
+def _worth(first: np.ndarray, final: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    valid, spread = final.any(axis=0), (0, _REACH / _CELL, _REACH / _CELL)
+    # The spatial step can be sure of a whole wrong region. The features alone then dissent.
+    dissent = 1 - (first * final).sum(axis=0)
+    doubt = (uncertainty(final) + dissent + _LEAST_DOUBT) * valid
     taken = ndimage.maximum_filter(taken, (1, _CELL, _CELL))[:, ::_CELL, ::_CELL]
     distance = ndimage.distance_transform_edt(~taken) * _CELL if taken.any() else _FAR
     novelty = np.sqrt(np.minimum(distance, _FAR))
