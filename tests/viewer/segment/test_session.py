@@ -267,6 +267,9 @@ def test_large_ids_and_names_reach_the_model(viewer, start, loop):
     viewer.add_image(IMAGE)
     viewer.add_labels(halves(ids=(300, 70000))[1])
     session = start()
+    for label in (300, 70000):
+        colours = (layer.get_color(label) for layer in viewer.layers[1:])
+        np.testing.assert_allclose(*colours, atol=0.01)
     teaching.rename_class(session, 70000, " <b>x ")
     teaching.recolour_class(session, 300, "#123456")
     assert set(np.unique(shown(session))) == {300, 70000}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from napari.layers import Layer, Shapes
-from napari.utils import DirectLabelColormap
+from napari.utils import CyclicLabelColormap, DirectLabelColormap
 
 from napari_texseg.io.colours import class_colour
 from napari_texseg.io.layer_shapes import CLASS, shape_classes
@@ -83,9 +83,16 @@ def layer_colours(layer: Layer, ids: Iterable[int]) -> dict[int, str]:
         shown = dict(zip(shape_classes(layer)[0], map(_hex, seen), strict=False))
         distinct = len(set(shown.values()) - {"#ffffff", "#777777"}) == len(shown)
         return {id_: shown[id_] if distinct and id_ in shown else class_colour(id_) for id_ in ids}
-    colormap = layer.colormap.model_copy(update={"use_selection": False})
-    shades = {id_: np.ravel(colormap.map(np.array([id_], np.uint32))) for id_ in ids}
+    shades = {id_: _shade(layer.colormap, id_) for id_ in ids}
     return {id_: _hex(rgba) if rgba[3] else class_colour(id_) for id_, rgba in shades.items()}
+
+
+def _shade(colormap: CyclicLabelColormap | DirectLabelColormap, label: int) -> np.ndarray:
+    # Mapping an array of wide ids makes napari compile a kernel, which would freeze the window.
+    if isinstance(colormap, DirectLabelColormap):
+        return np.ravel(colormap.color_dict.get(label, colormap.default_color))
+    unselected = colormap.model_copy(update={"use_selection": False})
+    return np.ravel(unselected.map(np.array([label], np.min_scalar_type(label))))
 
 
 def _hex(rgba: np.ndarray) -> str:
