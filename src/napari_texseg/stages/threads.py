@@ -4,6 +4,7 @@ Numba's own `parallel=True` is avoided: its fallback threading layer aborts the 
 threads enter at once, and napari runs such kernels itself.
 """
 
+import contextlib
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,10 +23,11 @@ _pool = ThreadPoolExecutor(_THREADS, _NAME)
 
 def kernel(function: Function) -> Function:
     """Compile a hot loop on first use. It must never see NaN or infinity."""
-    compiler = numba.njit(
-        nogil=True, cache=True, fastmath=True, error_model="numpy", forceinline=True
-    )
-    return compiler(function)  # type: ignore[return-value]
+    compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+    compiled = compiler(function)
+    with contextlib.suppress(RuntimeError):  # neither the install nor the home folder is writable
+        compiled.enable_caching()
+    return compiled  # type: ignore[return-value]
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
