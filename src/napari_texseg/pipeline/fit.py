@@ -12,7 +12,7 @@ from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.normalisation import Exposure, Normalisation
 from napari_texseg.pipeline.patch import Patch, core_of
 from napari_texseg.pipeline.places import Place
-from napari_texseg.pipeline.rehearsal import rehearse
+from napari_texseg.pipeline.rehearsal import rehearsed
 from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.tiling import Tiling
@@ -94,14 +94,10 @@ class Lesson:
 
     def learn(self) -> Trained:
         """The model of the samples and, after a rehearsal, of what it finds around them."""
-        model = self._learn(self.method, self.samples)
         if not self.sheets:
-            return model
-        solver, samples = rehearse(model, self.sheets, self.samples)
-        method = model.method if self.base else model.method.but(solver=solver)
-        if len(samples.classes) == len(self.samples.classes):
-            return model.but(method=method)
-        return self._learn(method, samples)
+            return self._learn(self.method, self.samples)
+        settled = self.base is not None
+        return rehearsed(self._learn, self.method, self.samples, self.sheets, settled=settled)
 
     def _learn(self, method: Method, samples: Samples) -> Trained:
         base = self.base

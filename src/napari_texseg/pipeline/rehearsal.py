@@ -4,19 +4,20 @@ Strokes show a small part of each class, and seldom its borders. The regions tha
 show the rest, and how large the regions of such images are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 
 from napari_texseg.pipeline.job import features_of
+from napari_texseg.pipeline.method import Method
 from napari_texseg.pipeline.patch import Patch
 from napari_texseg.pipeline.trained import Trained
 from napari_texseg.stages.block import Mask
 from napari_texseg.stages.cells import coverage
 from napari_texseg.stages.examples import Samples, thinned
-from napari_texseg.stages.solvers import Potts, Solver
+from napari_texseg.stages.solvers import Potts
 from napari_texseg.stages.solvers.trial import Trial, coarse, stride_of
 from napari_texseg.stages.survey import Survey
 
@@ -25,8 +26,32 @@ _FOUND_PER_CLASS = 1000
 _ROOMY = 40  # from this region size on, a stroke's wider margin is trusted, and islands are not
 
 
-def rehearse(model: Trained, sheets: Sequence[Patch], painted: Samples) -> tuple[Solver, Samples]:
-    """The solver with its region size settled, and the samples to learn from again."""
+def rehearsed(
+    learn: Callable[[Method, Samples], Trained],
+    method: Method,
+    painted: Samples,
+    sheets: Sequence[Patch],
+    *,
+    settled: bool,
+) -> Trained:
+    """The model of the paint and of what it grows into. A `settled` method is left as it is."""
+    model = learn(method, painted)
+    size, found = _rehearse(model, sheets, painted)
+    method = model.method
+    if size and isinstance(method.solver, Potts) and not settled:
+        method = method.but(solver=method.solver.but(region_size=size))
+    if not any(len(part.classes) for part in found):
+        return model.but(method=method)
+    if size and size < _ROOMY:  # the strokes' wide margins will have strayed into other classes
+        painted = painted.within(1)
+        _, found = _rehearse(learn(method, painted), sheets, painted)
+    return learn(method, Samples.joined([painted, *found]))
+
+
+def _rehearse(
+    model: Trained, sheets: Sequence[Patch], painted: Samples
+) -> tuple[float | None, list[Samples]]:
+    """The size of the regions, if any image shows borders, and samples of unpainted cells."""
     solver, ids, parts, sizes = model.method.solver, model.classes, [], []
     chosen = solver.region_size if isinstance(solver, Potts) else None
     numbers = thinned(np.arange(len(sheets)), _MOST_IMAGES).tolist()
@@ -40,6 +65,8 @@ def rehearse(model: Trained, sheets: Sequence[Patch], painted: Samples) -> tuple
         labels = trial.labels(size, cover)
         sizes += [size] * (len(np.unique(painted.classes[painted.examples == number])) > 1)
         free = few.valid & ~cover.any(axis=0)
+        if size < _ROOMY:  # the coarse grid loses thin things, which must not pass for background
+            free &= ~trial.thin(labels)
         groups = []
         for index in np.searchsorted(ids, painted.ids):
             region, paint = labels == index, cover[index] > 0
@@ -47,11 +74,7 @@ def rehearse(model: Trained, sheets: Sequence[Patch], painted: Samples) -> tuple
             groups.append(thinned(np.flatnonzero(free & region), _FOUND_PER_CLASS))
         found = Samples.at(groups, coarse(sheet.described(model.method)), painted.ids, number)
         parts.append(replace(found, cells=found.cells * stride_of(features)))
-    if sizes:  # images of one class each say nothing of regions
-        size = chosen or round(np.exp(np.log(sizes).mean()))
-        solver = solver.but(region_size=size) if isinstance(solver, Potts) else solver
-        painted = painted if size >= _ROOMY else painted.within(1)
-    return solver, Samples.joined([painted, *parts])
+    return (chosen or round(np.exp(np.log(sizes).mean())) if sizes else None), parts
 
 
 def _reached(region: Mask, paint: Mask) -> Mask:

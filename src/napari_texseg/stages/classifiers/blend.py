@@ -22,7 +22,7 @@ from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.survey import Survey
 
 _SAMPLES_PER_CLASS = 6000
-_FEW_PER_CLASS = 500  # that the landmarks and the trial rest on
+_FEW_PER_CLASS = 800  # that the landmarks and the trial rest on
 _TONE_DRIFT = 0.25  # of the image's spread: lighting varies more than a few strokes show
 _DECISIVE = 8.0  # the difference in log-likelihood past which the grain is as good as certain
 _MARGIN = 1.2  # the same for the landmarks' scores, inverted

@@ -9,7 +9,7 @@ from napari_texseg.stages.survey import Survey
 from napari_texseg.stages.threads import each, kernel
 
 _EDGE = 0.3  # how quickly the cost falls, with the change in units of its median
-_FLOOR = 0.06  # what the sharpest edge leaves of it
+_FLOOR = 0.04  # what the sharpest edge leaves of it
 _SAMPLED = 1024
 _PLANES = 24
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_texseg.stages.block import Block, Bytes, Floats, Triple, triple
+from napari_texseg.stages.block import Block, Bytes, Floats, Mask, Triple, triple
 from napari_texseg.stages.cells import cell_means, grown
 from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.solvers.borders import border_costs
@@ -24,6 +24,9 @@ _HARMS = (
     0.25,
 )  # that the probes do to the mean cell, at which regions have these sizes:
 _SIZES = (128, 24, 13)
+_NOISES = (0.04, 0.16)  # that the first probe overrules in the mean cell, which need these sizes:
+_NEEDED = (40, 128)
+_SURVIVING = 0.75  # of a class's cells, below which it is too thin for the coarse grid
 _SPARE = 0.03  # the part of an image that thin classes may take without counting
 
 
@@ -71,11 +74,20 @@ class Trial:
             messages.sweep()
         return cheapest(messages.beliefs)
 
+    def thin(self, labels: Bytes) -> Mask:
+        """The cells whose own evidence is for a class that these labels mostly wiped out."""
+        own = cheapest(self._costs)
+        wanted, given = (
+            np.bincount(each[self._valid], minlength=len(self._costs)) for each in (own, labels)
+        )
+        return np.asarray((given < _SURVIVING * wanted)[own])
+
     def region_size(self, cover: Floats | None = None) -> float:
         """Large if stiff borders change little; small if they wipe out real things.
 
         Noise is gone by the first probe, so what the second removes is structure. So is whatever
         is painted, and a class that the first probe takes from under its paint is too thin for it.
+        Where there is little noise, small things are kept at no risk.
         """
         probes = [self.labels(size) for size in _PROBES]
         first, second = (np.take_along_axis(self._costs, labels[None], 0) for labels in probes)
@@ -86,4 +98,5 @@ class Trial:
             kept = [paint[probes[0] == k].sum() for k, paint in enumerate(cover)]
             paint = cover.sum(axis=(1, 2, 3))
             harm += max(areas @ ((paint - kept) / np.maximum(paint, 1e-6)) / cells - _SPARE, 0)
-        return round(float(np.exp(np.interp(harm, _HARMS, np.log(_SIZES)))))
+        needed = np.interp(first.sum(dtype=float) / cells, _NOISES, _NEEDED)
+        return round(float(min(needed, np.exp(np.interp(harm, _HARMS, np.log(_SIZES))))))
