@@ -25,7 +25,7 @@ _HARMS = (
 )  # that the probes do to the mean cell, at which regions have these sizes:
 _SIZES = (128, 24, 13)
 _NOISES = (0.04, 0.16)  # that the first probe overrules in the mean cell, which need these sizes:
-_NEEDED = (40, 128)
+_NEEDED = (48, 128)
 _SURVIVING = 0.75  # of a class's cells, below which it is too thin for the coarse grid
 _SPARE = 0.03  # the part of an image that thin classes may take without counting
 
