@@ -17,9 +17,9 @@ from napari_texseg.pipeline.source import Source
 from napari_texseg.pipeline.strokes import Strokes
 from napari_texseg.pipeline.tiling import Tiling
 from napari_texseg.pipeline.trained import Trained
-from napari_texseg.stages.cells import overall_means
 from napari_texseg.stages.examples import Samples
 from napari_texseg.stages.reducers.base import learn_projection
+from napari_texseg.stages.sampling import overall
 
 _SAMPLE_VALUES = 2**24  # feature values that training holds at most, however much is painted
 
@@ -88,8 +88,8 @@ class Lesson:
         samples = replace(_sampled(examples, numbers, method, ids, len(names)), names=names)
         surveyed = _Examples(sheets if method.classifier.transductive else [])
         if surveyed:
-            overall = [overall_means(sheet.described(method)) for sheet in surveyed]
-            samples = replace(samples, overall=np.array(overall))
+            wholes = [overall(sheet.described(method)) for sheet in surveyed]
+            samples = replace(samples, overall=np.array(wholes))
         return cls(method, geometry, normalisation, samples, surveyed, base)
 
     def learn(self) -> Trained:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_texseg.stages.block import Block, Bytes, Floats, Spacing, Triple, triple
+from napari_texseg.stages.block import Bytes, Floats, Spacing, Triple, triple
 from napari_texseg.stages.filters import correlate
 from napari_texseg.stages.threads import kernel
 
@@ -20,12 +20,6 @@ def blurred(planes: Floats, sigma: float, spacing: Spacing) -> Floats:
     """Planes (k, z, y, x) under a Gaussian of `sigma` steps along the finest axis."""
     taps = [gaussian_taps(sigma / step) for step in spacing]
     return np.stack([correlate(plane, taps) for plane in planes])
-
-
-def overall_means(features: Block) -> np.ndarray:
-    """Each plane's mean over the valid cells."""
-    totals = np.einsum("fzyx,zyx->fzy", features.data, features.valid.astype(np.float32))
-    return np.asarray(totals.sum(axis=(1, 2), dtype=float) / max(features.valid.sum(), 1))
 
 
 def coverage(painted: Bytes, cell: Triple, classes: int) -> Floats:

@@ -41,7 +41,7 @@ class Samples:
     examples: NDArray[np.intp]  # (n,) the image that each came from
     cells: NDArray[np.intp]  # (n, 3) where in its image, on the features' grid
     names: tuple[str, ...] = ()  # of the features, if they are known
-    overall: np.ndarray | None = None  # (images, features): each whole image's means, if known
+    overall: np.ndarray | None = None  # (images, 2, features): whole images' means and spreads
     gaps: np.ndarray | None = None  # (n,) how many cells from the paint, if not all are under it
 
     @classmethod

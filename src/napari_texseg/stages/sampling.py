@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from napari_texseg.stages.block import Mask
+from napari_texseg.stages.block import Block, Floats, Mask
 from napari_texseg.stages.examples import Example
 
 
@@ -26,3 +26,17 @@ def scattered_cells(valid: Mask, most: int = 2**15) -> tuple[np.ndarray, np.ndar
     picks = scattered(int(np.count_nonzero(valid)), most)
     z, y, x = np.unravel_index(picks if valid.all() else np.flatnonzero(valid)[picks], valid.shape)
     return z, y, x
+
+
+def scattered_values(features: Block, most: int) -> Floats:
+    """(planes, n): the values of at most so many valid cells."""
+    return np.ascontiguousarray(features.data[:, *scattered_cells(features.valid, most)])
+
+
+def overall(features: Block) -> np.ndarray:
+    """(2, planes): each plane's mean over the valid cells, and its spread."""
+    if not (count := np.count_nonzero(features.valid)):
+        return np.zeros((2, len(features.data)))
+    totals = np.einsum("fzyx,zyx->fzy", features.data, features.valid.astype(np.float32))
+    spreads = scattered_values(features, 2048).std(axis=1)
+    return np.stack([totals.sum(axis=(1, 2), dtype=float) / count, spreads])

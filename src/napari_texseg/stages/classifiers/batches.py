@@ -32,6 +32,9 @@ class View(NamedTuple):
     def then(self, gains: np.ndarray | float, shifts: np.ndarray | float) -> "View":
         return self.of(self.planes, self.gains * gains, self.shifts * gains + shifts)
 
+    def only(self, rows: np.ndarray) -> "View":
+        return View(self.planes[rows], self.gains[rows], self.shifts[rows])
+
 
 def in_fours(matrices: np.ndarray) -> Floats:
     """Matrices as `multiply` takes them: with zeros up to a multiple of 4 rows and columns."""

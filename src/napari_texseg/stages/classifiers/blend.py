@@ -71,6 +71,7 @@ class Blended(ClassModel, frozen=True):
             or not self.looks.counts.all()
             or self.landmarks.scale.size != len(roles.context)
             or (exposures and exposures.means.shape[1] != len(roles.bands))
+            or (exposures and exposures.powers.shape != (2, len(self.names)))
         ):
             raise ValueError("the classifier's parts are not of the same classes and features")
         return self
@@ -82,19 +83,19 @@ class Blended(ClassModel, frozen=True):
         def by_class(surprise: Floats) -> Floats:
             return np.stack([surprise[owners == label].min(axis=0) for label in self.moments.ids])
 
-        def surprise_of(cells: Floats, correction: np.ndarray) -> Floats:
-            return by_class(students.surprise(cells, roles.bands.view(correction, roles.grain)))
+        def surprise_of(cells: Floats, view: View) -> Floats:
+            return by_class(students.surprise(cells, view.only(roles.grain)))
 
-        correction = np.zeros(len(roles.bands))
+        view = View.of(np.arange(len(flat)))
         if exposures := self.exposures:
-            correction = survey.learn(
+            view = survey.learn(
                 "exposure",
                 lambda: exposures.correction(
                     features, roles.bands, self.moments.means, surprise_of
                 ),
             )
-        surprise = students.surprise(flat, roles.bands.view(correction, roles.grain))
-        scores = self.landmarks.scores(flat, roles.bands.view(correction, roles.context))
+        surprise = students.surprise(flat, view.only(roles.grain))
+        scores = self.landmarks.scores(flat, view.only(roles.context))
         costs = self.grain_weight * _bounded(by_class(surprise), 1 / _DECISIVE)
         costs += (1 - self.grain_weight) * _bounded(-scores, _MARGIN)
         # Borders, and whatever else is like no stroke, are better left to their neighbours.
@@ -182,7 +183,7 @@ def _thinned(samples: Samples, most: int) -> Samples:
 def _corrected(samples: Samples, bands: Bands, corrections: np.ndarray) -> Samples:
     if not corrections.any():
         return samples
-    views = [bands.view(each, np.arange(samples.values.shape[1])) for each in corrections]
+    views = map(bands.view, corrections)
     _, gains, shifts = (np.array(part)[samples.examples] for part in zip(*views, strict=True))
     return replace(samples, values=samples.values * gains + shifts)
 

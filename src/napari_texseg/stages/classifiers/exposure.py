@@ -2,11 +2,13 @@
 
 Exposure moves all classes' features alike: it adds to the logarithm of every energy, and it
 scales and shifts the tones. Focus, noise and stain do much the same, to one scale or one colour.
-So a correction is one number for each band: a scale's energies, or a channel's tones.
+So a correction is one number for each band: a channel's tones, or one kind of its energies at one
+scale.
 
 A shift in the whole image's mean may be exposure, or more of one class. So a new image gets the
 one of three explanations that the classes fit best: the same exposure; another gain and offset,
-with any mix of classes; or the usual mix, with a change in every band.
+with any mix of classes; or the usual mix, with a change in every band. Noise and blur
+also narrow the gaps between classes, so the last partly restores each band's spread as well.
 """
 
 from collections.abc import Callable
@@ -16,19 +18,21 @@ import numpy as np
 import pydantic
 
 from napari_texseg.stages.block import Block, Floats
-from napari_texseg.stages.cells import overall_means
 from napari_texseg.stages.classifiers.batches import View
 from napari_texseg.stages.examples import Samples
 from napari_texseg.stages.features.texture import DIRECTION, RELIEF, TONE, Plane
 from napari_texseg.stages.gaussian import Moments
 from napari_texseg.stages.probabilities import softmin
-from napari_texseg.stages.sampling import scattered_cells
+from napari_texseg.stages.sampling import overall, scattered_values
 from napari_texseg.stages.settings import Numbers, Settings
 
 _SAME = 0.04  # an image whose bands are all this close to a training image's is exposed as that is
 _SAMPLED = 1024
 _ROUNDS = 5
+_FLAT = 1e-5  # a variance
 _TEMPERATURE = 4.0
+_STRETCH = 0.65  # the power of the ratio of spreads that is made up
+_MOST_RATIO = 2.0
 _HANDICAPS = (0.0, 0.05, -0.15)  # of the three explanations, in log-likelihood per cell
 
 
@@ -41,9 +45,9 @@ class Bands:
         bands = list(dict.fromkeys(filter(None, keys)))
         self._members = np.array([[key == band for band in bands] for key in keys], float)
         self._scaled = np.array([bool(p and p.measure in (TONE, RELIEF)) for p in planes])
-        self._tones = np.array([kind == TONE for kind, _ in bands], bool)
+        self._tones = np.array([band.measure == TONE for band in bands], bool)
         # The finest scale is mostly noise, which says little of the gain.
-        self._gauges = np.array([kind == "energy" and level > 0 for kind, level in bands], bool)
+        self._gauges = np.array([band.level > 0 and not band.channel for band in bands], bool)
 
     def __len__(self) -> int:
         return len(self._tones)
@@ -67,20 +71,32 @@ class Bands:
         ends = [found, self.corrected(found, first), self.corrected(found, second)]
         return self.matching(found, np.median(ends, axis=0))
 
-    def view(self, correction: np.ndarray, planes: np.ndarray) -> View:
+    def view(self, correction: np.ndarray) -> View:
         gains = np.where(self._scaled, self._gain(correction), 1)
-        return View.of(planes, gains[planes], self._members[planes] @ correction)
+        return View.of(np.arange(len(gains)), gains, self._members @ correction)
+
+    def stretched(self, view: View, found: np.ndarray, wanted: np.ndarray) -> View:
+        """The view with its spreads taken from the `_powers` found toward those wanted."""
+        own, theirs = (np.log(np.abs(two - one**2) + _FLAT) / 2 for one, two in (found, wanted))
+        ratios = np.exp(self._members @ self.means(theirs - own))
+        gains = ratios.clip(1 / _MOST_RATIO, _MOST_RATIO) ** _STRETCH
+        return view.then(gains, (1 - gains) * found[0])
 
     def _gain(self, correction: np.ndarray) -> float:
         return float(np.exp(correction[self._gauges].sum() / max(self._gauges.sum(), 1)))
 
 
-def _band(plane: Plane | None) -> tuple[str, int] | None:
+def _band(plane: Plane | None) -> Plane | None:
+    """A plane without its view and its direction, which are the content's and not the camera's."""
     if plane is None or plane.measure in (RELIEF, DIRECTION):
         return None
-    if plane.measure == TONE:
-        return TONE, plane.channel
-    return "colour" if plane.channel else "energy", plane.level
+    return plane._replace(view="", measure=plane.measure.partition(" along ")[0])
+
+
+def _powers(whole: np.ndarray, view: View) -> np.ndarray:
+    """Each plane's mean and mean square, which pool over images, from its `overall` figures."""
+    means = whole[0] * view.gains + view.shifts
+    return np.stack([means, means**2 + (whole[1] * view.gains) ** 2])
 
 
 class Exposures(Settings, frozen=True):
@@ -88,6 +104,7 @@ class Exposures(Settings, frozen=True):
 
     means: Numbers  # (images, bands)
     corrections: Numbers
+    powers: Numbers  # (2, features): the mean and the mean square over all the corrected images
 
     @pydantic.model_validator(mode="after")
     def _check_shapes(self) -> Self:
@@ -101,9 +118,10 @@ class Exposures(Settings, frozen=True):
     ) -> Self:
         """Correct each image toward the others, or toward what was learned `earlier`."""
         assert samples.overall is not None
-        means = bands.means(samples.overall)
+        means = bands.means(samples.overall[:, 0])
         if len(means) == 1 and not earlier:
-            return cls(means=means, corrections=0 * means)
+            powers = _powers(samples.overall[0], bands.view(0 * means[0]))
+            return cls(means=means, corrections=0 * means, powers=powers)
         shape = len(means), len(samples.ids)
         pairs = np.ravel_multi_index((samples.examples, samples.classes), shape)
         counts = np.bincount(pairs, minlength=np.prod(shape)).reshape(shape)
@@ -125,10 +143,12 @@ class Exposures(Settings, frozen=True):
                 painted = bands.matching(own[image, both].mean(axis=0), classes[both].mean(axis=0))
                 overall = bands.matching(means[image], usual)
                 corrections[image] = bands.agreed(means[image], painted, overall)
+        total = sum(map(_powers, samples.overall, map(bands.view, corrections)))
         if earlier:
+            total += exposures.powers * len(exposures.means)
             means = np.r_[exposures.means, means]
             corrections = np.r_[exposures.corrections, corrections]
-        return cls(means=means, corrections=corrections)
+        return cls(means=means, corrections=corrections, powers=total / len(means))
 
     def usual(self, bands: Bands) -> np.ndarray:
         return np.asarray(np.mean(list(map(bands.corrected, self.means, self.corrections)), axis=0))
@@ -138,18 +158,20 @@ class Exposures(Settings, frozen=True):
         features: Block,
         bands: Bands,
         classes: np.ndarray,
-        surprise: Callable[[Floats, np.ndarray], Floats],
-    ) -> np.ndarray:
-        """For a new image, given the classes' means and their `surprise` at corrected cells."""
-        found = bands.means(overall_means(features))
+        surprise: Callable[[Floats, View], Floats],
+    ) -> View:
+        """For an image, given the classes' means and their `surprise` at a view of some cells."""
+        whole = overall(features)
+        found = bands.means(whole[0])
         distances = np.abs(self.means - found).max(axis=1)
         if distances.min() < _SAME or not features.valid.any():
-            return np.asarray(self.corrections[distances.argmin()])
-        cells = np.ascontiguousarray(features.data[:, *scattered_cells(features.valid, _SAMPLED)])
-        fitted = unchanged = np.zeros(len(bands))
+            return bands.view(self.corrections[distances.argmin()])
+        cells = scattered_values(features, _SAMPLED)
+        fitted = unchanged = bands.view(np.zeros(len(bands)))
         for _ in range(_ROUNDS):
             shares = softmin(surprise(cells, fitted) / _TEMPERATURE).mean(axis=1)
-            fitted = bands.matching(found, shares @ bands.means(classes), one_gain=True)
-        candidates = unchanged, fitted, bands.matching(found, self.usual(bands))
-        misfits = [surprise(cells, each).min(axis=0).mean() for each in candidates]
-        return candidates[np.add(misfits, _HANDICAPS).argmin()]
+            fitted = bands.view(bands.matching(found, shares @ bands.means(classes), one_gain=True))
+        usual = bands.view(bands.matching(found, self.usual(bands)))
+        misfits = [surprise(cells, each).min(axis=0).mean() for each in (unchanged, fitted, usual)]
+        views = unchanged, fitted, bands.stretched(usual, _powers(whole, usual), self.powers)
+        return views[np.add(misfits, _HANDICAPS).argmin()]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from napari_texseg.stages.block import Block, Floats
-from napari_texseg.stages.sampling import scattered, scattered_cells
+from napari_texseg.stages.sampling import scattered, scattered_values
 from napari_texseg.stages.solvers.messages import ends, links
 from napari_texseg.stages.survey import Survey
 from napari_texseg.stages.threads import each, kernel
@@ -43,7 +43,7 @@ def border_costs(features: Block, tones: Floats, survey: Survey) -> tuple[np.nda
 
 
 def _scale(features: Block) -> Floats:
-    sample = features.data[:, *scattered_cells(features.valid, _SAMPLED)]
+    sample = scattered_values(features, _SAMPLED)
     return np.asarray(1 / (sample.var(axis=1) + 1e-6)) if sample.size else np.ones(len(sample), "f")
 
 
