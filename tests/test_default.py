@@ -24,7 +24,7 @@ def model():
         ("prague", 3.8),
         ("prague-colour", 0.5),
         ("outex", 2),
-        ("steel", 13.5),  # the aim is 13, which is not quite reached
+        ("steel", 13),
         ("histology", 9),
         ("coating", 7),
         ("em", 15),
@@ -41,6 +41,16 @@ def test_prototype_images_teach_the_mosaics(cases):
         paint = [each.strokes for each in variations.prototypes(case)]
         errors.append(error(ts.fit(case.prototypes, paint).predict(case.image), case, painted=True))
     assert np.mean(errors) <= 4
+
+
+def test_two_steel_images_teach_the_other_six(cases):
+    steel, errors = list(cases("steel")), []
+    for start in (0, 2, 4):
+        pair = steel[start : start + 2]
+        model = ts.fit([case.image for case in pair], [case.strokes for case in pair])
+        others = steel[:start] + steel[start + 2 :]
+        errors += [error(model.predict(case.image), case, painted=True) for case in others]
+    assert np.mean(errors) <= 18
 
 
 def test_thin_lines_and_large_regions_get_their_own_sizes(model):

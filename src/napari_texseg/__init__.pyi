@@ -1,3 +1,4 @@
+from . import samples as samples
 from .api.model import Model as Model
 from .api.model import load as load
 from .api.segmentation import fit as fit
@@ -20,4 +21,3 @@ from .stages import features as features
 from .stages import reducers as reducers
 from .stages import smoothers as smoothers
 from .stages import solvers as solvers
-from . import samples as samples

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from napari_texseg.pipeline.job import features_of
@@ -16,6 +17,7 @@ from napari_texseg.pipeline.patch import Patch
 from napari_texseg.pipeline.trained import Trained
 from napari_texseg.stages.block import Mask
 from napari_texseg.stages.cells import coverage
+from napari_texseg.stages.classifiers import Blend
 from napari_texseg.stages.examples import Samples, thinned
 from napari_texseg.stages.solvers import Potts
 from napari_texseg.stages.solvers.trial import Trial, coarse, stride_of
@@ -23,6 +25,8 @@ from napari_texseg.stages.survey import Survey
 
 _MOST_IMAGES = 4
 _FOUND_PER_CLASS = 1000
+_NARROW_GRAIN_WEIGHT = 0.6
+_WEB = 0.1  # the part of an image from which thin things run together and pass for other classes
 _ROOMY = 40  # from this region size on, a stroke's wider margin is trusted, and islands are not
 
 
@@ -37,23 +41,29 @@ def rehearsed(
     """The model of the paint and of what it grows into. A `settled` method is left as it is."""
     model = learn(method, painted)
     size, found = _rehearse(model, sheets, painted)
-    method = model.method
+    undecided, method = method.classifier == Blend() and not settled, model.method
     if size and isinstance(method.solver, Potts) and not settled:
         method = method.but(solver=method.solver.but(region_size=size))
     if not any(len(part.classes) for part in found):
         return model.but(method=method)
     if size and size < _ROOMY:  # the strokes' wide margins will have strayed into other classes
-        painted = painted.within(1)
-        _, found = _rehearse(learn(method, painted), sheets, painted)
+        narrow = painted.narrow()
+        painted = painted.within(np.where(narrow, 0, 1)[painted.classes])
+        if narrow.any() and undecided:  # a few narrow strokes are too little for its own trial
+            method = method.but(classifier=Blend(grain_weight=_NARROW_GRAIN_WEIGHT))
+        _, found = _rehearse(
+            learn(method, painted), sheets, painted, np.compress(narrow, painted.ids)
+        )
     return learn(method, Samples.joined([painted, *found]))
 
 
 def _rehearse(
-    model: Trained, sheets: Sequence[Patch], painted: Samples
+    model: Trained, sheets: Sequence[Patch], painted: Samples, narrow: ArrayLike = ()
 ) -> tuple[float | None, list[Samples]]:
     """The size of the regions, if any image shows borders, and samples of unpainted cells."""
     solver, ids, parts, sizes = model.method.solver, model.classes, [], []
     chosen = solver.region_size if isinstance(solver, Potts) else None
+    fine = np.isin(ids, narrow)
     numbers = thinned(np.arange(len(sheets)), _MOST_IMAGES).tolist()
     for number in numbers:
         sheet, survey = replace(sheets[number], ids=ids), Survey()
@@ -65,12 +75,15 @@ def _rehearse(
         labels = trial.labels(size, cover)
         sizes += [size] * (len(np.unique(painted.classes[painted.examples == number])) > 1)
         free = few.valid & ~cover.any(axis=0)
+        wary = np.ones(len(ids), bool)  # of a class's pieces that hold no paint
         if size < _ROOMY:  # the coarse grid loses thin things, which must not pass for background
-            free &= ~trial.thin(labels)
+            lost = trial.thin(labels)
+            free &= ~lost
+            wary = ~fine & fine.any() & ((lost | fine[labels])[few.valid].mean() > _WEB)
         groups = []
         for index in np.searchsorted(ids, painted.ids):
             region, paint = labels == index, cover[index] > 0
-            region = _reached(region, paint) if size >= _ROOMY else region & paint.any()
+            region = _reached(region, paint) if wary[index] else region & paint.any()
             groups.append(thinned(np.flatnonzero(free & region), _FOUND_PER_CLASS))
         found = Samples.at(groups, coarse(sheet.described(model.method)), painted.ids, number)
         parts.append(replace(found, cells=found.cells * stride_of(features)))

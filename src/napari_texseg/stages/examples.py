@@ -102,9 +102,17 @@ class Samples:
         columns = {name: getattr(self, name) for name in _COLUMNS}
         return replace(self, **{n: each[keep] for n, each in columns.items() if each is not None})
 
-    def within(self, gap: int) -> Self:
+    def within(self, gap: int | np.ndarray) -> Self:
         """The samples at most so many cells from the paint."""
         return self if self.gaps is None else self.where(self.gaps <= gap)
+
+    def narrow(self) -> np.ndarray:
+        """Whether each class is painted with a finer brush than another, as thin things are."""
+        if self.gaps is None:
+            return np.zeros(len(self.ids), bool)
+        under, beside = (np.bincount(self.classes, self.gaps == gap) for gap in (0, 1))
+        breadths = beside / np.maximum(under, 1)  # only broad strokes have cells beside them
+        return np.asarray(breadths < breadths.max() / 2)
 
     def projected(self, matrix: np.ndarray) -> Self:
         values = (self.values @ matrix.T).astype(np.float32)
