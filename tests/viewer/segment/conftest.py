@@ -22,6 +22,9 @@ class Loop:
     def start(self, work, done=None, yielded=None, text=""):
         self.running = work, done, yielded
 
+    def cancel(self):
+        self.running = None
+
     def step(self):
         if self.calls:
             self.calls.popleft()()

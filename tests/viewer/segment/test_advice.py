@@ -72,3 +72,14 @@ def test_the_hint_goes_where_the_doubt_is_and_then_moves_on(viewer, start, loop)
     assert doubt[*first] > np.quantile(doubt, 0.8)
     assert np.abs(first - second).max() > 24
     np.testing.assert_allclose(viewer.scene.camera.center[-2:], 2 * second)
+
+
+def test_the_check_gives_way_to_the_brush(painted, loop):
+    loop.calls.extend(loop.pauses)
+    loop.step()
+    assert loop.running
+    painted.subject.strokes.events.labels_update(data=np.zeros((1, 1), "uint8"), offset=[0, 0])
+    loop.settle()
+    assert painted.result.trust is None
+    loop.pause()
+    assert painted.result.trust is not None

@@ -1,5 +1,6 @@
 """The Segment dock's state: the user's choices, the latest result, and the work between them."""
 
+import functools
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
@@ -42,6 +43,8 @@ class Runner(Protocol):
 
     def start(self, work: Work, done: Any = None, yielded: Any = None, text: str = "") -> None: ...
 
+    def cancel(self) -> None: ...
+
 
 class Errand(NamedTuple):
     """Work on the up-to-date result. If the result changes meanwhile, it starts again."""
@@ -74,6 +77,7 @@ class Session:
         self._turn = 0
         self.subjects.changed.connect(self._on_edit)
         self.subjects.restyled.connect(self.changed)
+        self.subjects.touched.connect(self._on_touch)
         dims, camera = viewer.dims.events, viewer.scene.camera.events
         self._views = [dims.point, dims.order, dims.ndisplay, camera.center, camera.zoom]
         for emitter in self._views:
@@ -323,11 +327,21 @@ class Session:
 
     def _rest(self, outcome: object) -> None:
         self._asked = self._whole = self.working = False
-        self._errand, turn = None, self._turn
+        self._errand = None
         if isinstance(outcome, Exception):
             self.problem = sentence(outcome)
-        self._later(_PAUSE, lambda: self._check(turn))
+        self._check_later()
         self.changed.emit()
+
+    def _on_touch(self) -> None:
+        """The accuracy check gives way, so that the stroke's answer need not wait for it."""
+        if not self.working:
+            self._runner.cancel()
+            self._check_later()
+
+    def _check_later(self) -> None:
+        self._turn += 1
+        self._later(_PAUSE, functools.partial(self._check, self._turn))
 
     def _check(self, turn: int) -> None:
         result = self.result if turn == self._turn else None

@@ -26,6 +26,8 @@ class Subjects:
     """Something that the result may depend on. It can come before a stroke is written."""
     restyled = Signal()
     """The strokes layer has another class in hand, or other colours."""
+    touched = Signal()
+    """The brush is in mid-stroke."""
 
     def __init__(self, viewer: ViewerModel) -> None:
         self._viewer = viewer
@@ -179,6 +181,8 @@ class Subjects:
         if layer == subject.strokes:
             if event.type in ("selected_label", "current_properties", "colormap"):
                 self.restyled.emit()
+            if event.type == "labels_update":
+                self.touched.emit()
             if edited or redrawn:
                 subject.forget_strokes()
                 self.changed.emit()
