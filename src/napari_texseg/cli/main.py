@@ -1,5 +1,8 @@
 """The commands of `texseg`."""
 
+import atexit
+import gc
+
 import typer
 
 from napari_texseg.cli.demo import demo
@@ -18,3 +21,10 @@ app = typer.Typer(
 )
 for command in (demo, fit, predict, segment, score, settings):
     app.command()(command)
+
+
+def main() -> None:
+    # A third of a short run would go on searching the libraries' own objects for garbage.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    app()
