@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
+from scipy.spatial import KDTree
 from sklearn.metrics import roc_auc_score
 
 import napari_texseg as ts
@@ -63,6 +65,17 @@ def test_thin_lines_and_large_regions_get_their_own_sizes(model):
     assert agreement(thin.predict(image), truth) > 0.9  # all background would be 0.76
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_faint_grain_boundaries_are_kept(seed):
+    random = np.random.default_rng(seed)
+    pixels = np.indices((400, 400)).transpose(1, 2, 0)
+    grains = KDTree(random.uniform(0, 400, (25, 2))).query(pixels)[1]
+    truth = 1 + (ndimage.morphological_gradient(grains, 5) > 0)
+    image = 0.6 * grain(truth.shape, 1.2, seed) + random.normal(0, 10, 25)[grains] - 60 * truth
+    found = ts.segment(image, paint_strokes(truth, 4, seed)) == 2
+    assert np.sum(found & (truth == 2)) > 0.5 * np.sum(found | (truth == 2))
+
+
 def test_the_controls_override_the_choices():
     default = ts.METHODS["default"]
     borders = []
@@ -104,7 +117,8 @@ def test_training_images_of_different_exposures_are_brought_together():
     other, _, truth = halves(seed=4)
     model = ts.fit([image * 1.0, other * 0.5], [strokes, strokes])
     bright, dim = model.learned.exposures.corrections[:, 1:]
-    np.testing.assert_allclose(dim - bright, np.log(2), atol=0.15)
+    assert np.mean(dim - bright) == pytest.approx(np.log(2), abs=0.05)
+    assert (dim - bright > np.log(1.5)).all()
     assert agreement(model.predict(other * 0.5), truth) > 0.95
 
 

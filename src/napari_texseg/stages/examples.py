@@ -14,6 +14,7 @@ from napari_texseg.stages.cells import coverage, margins
 if TYPE_CHECKING:
     from napari_texseg.stages.features import Features
 
+_NARROW = 0.14  # cells beside the paint for each one under it: half of what broad strokes have
 _COLUMNS = ("values", "classes", "examples", "cells", "gaps")
 
 
@@ -107,12 +108,11 @@ class Samples:
         return self if self.gaps is None else self.where(self.gaps <= gap)
 
     def narrow(self) -> np.ndarray:
-        """Whether each class is painted with a finer brush than another, as thin things are."""
+        """Whether each class is painted mostly with a brush too fine to have margins."""
         if self.gaps is None:
             return np.zeros(len(self.ids), bool)
         under, beside = (np.bincount(self.classes, self.gaps == gap) for gap in (0, 1))
-        breadths = beside / np.maximum(under, 1)  # only broad strokes have cells beside them
-        return np.asarray(breadths < breadths.max() / 2)
+        return np.asarray(beside < _NARROW * under)
 
     def projected(self, matrix: np.ndarray) -> Self:
         values = (self.values @ matrix.T).astype(np.float32)

@@ -64,6 +64,7 @@ class Trial:
 
     def __init__(self, costs: Block, features: Block, image: Block, survey: Survey) -> None:
         self._costs, self._valid, self.cell = evidence(costs), costs.valid, costs.cell
+        self.likeliest = cheapest(self._costs)  # by each cell's own evidence
         tones = cell_means(image.data, costs.cell)
         self._steps, self._weights = border_costs(features, tones, survey)
 
@@ -74,9 +75,9 @@ class Trial:
             messages.sweep()
         return cheapest(messages.beliefs)
 
-    def thin(self, labels: Bytes) -> Mask:
+    def lost(self, labels: Bytes) -> Mask:
         """The cells whose own evidence is for a class that these labels mostly wiped out."""
-        own = cheapest(self._costs)
+        own = self.likeliest
         wanted, given = (
             np.bincount(each[self._valid], minlength=len(self._costs)) for each in (own, labels)
         )
@@ -94,7 +95,7 @@ class Trial:
         cells = max(self._valid.sum(), 1)
         harm = (second - first).sum(dtype=float) / cells
         if cover is not None:
-            areas = np.bincount(cheapest(self._costs)[self._valid], minlength=len(cover))
+            areas = np.bincount(self.likeliest[self._valid], minlength=len(cover))
             kept = [paint[probes[0] == k].sum() for k, paint in enumerate(cover)]
             paint = cover.sum(axis=(1, 2, 3))
             harm += max(areas @ ((paint - kept) / np.maximum(paint, 1e-6)) / cells - _SPARE, 0)
