@@ -76,6 +76,15 @@ def test_faint_grain_boundaries_are_kept(seed):
     assert np.sum(found & (truth == 2)) > 0.5 * np.sum(found | (truth == 2))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_two_finely_mixed_phases_under_uneven_light(seed):
+    random = np.random.default_rng(seed)
+    truth = 1 + (ndimage.gaussian_filter(random.standard_normal((384, 384)), 3) > 0)
+    light = np.linspace(0, 60, 384) + random.normal(0, 15, truth.shape)
+    image = ndimage.gaussian_filter(50.0 * truth, 1) + light
+    assert agreement(ts.segment(image, paint_strokes(truth, 4, seed)), truth) > 0.85
+
+
 def test_the_controls_override_the_choices():
     default = ts.METHODS["default"]
     borders = []

@@ -38,9 +38,8 @@ class Moments(Settings, frozen=True):
         for index in np.flatnonzero(np.bincount(samples.classes)):
             rows = np.flatnonzero(samples.classes == index)
             together = rows[-1] - rows[0] < len(rows)  # as they are for one image
-            values = samples.values[slice(rows[0], rows[-1] + 1) if together else rows].astype(
-                float
-            )
+            own = slice(rows[0], rows[-1] + 1) if together else rows
+            values = samples.values[own].astype(float)
             counts[index], means[index] = len(values), np.ones(len(values)) @ values / len(values)
             values -= means[index]
             scatters[index] = values.T @ values
@@ -59,6 +58,10 @@ class Moments(Settings, frozen=True):
             means[rows] += weight[:, None] * shift
             counts[rows] += part.counts
         return type(self)(ids=tuple(ids), counts=counts, means=means, scatters=scatters)
+
+    def only(self, features: np.ndarray) -> Self:
+        scatters = self.scatters[:, features[:, None], features]
+        return self.but(means=self.means[:, features], scatters=scatters)
 
     @property
     def covariances(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The default classifier: one judge of fine texture and one of context, weighed by a trial."""
+"""The default classifier: judges of fine texture, of context and of tone, weighed by trials."""
 
 import functools
 from dataclasses import replace
@@ -16,7 +16,7 @@ from napari_texseg.stages.classifiers.landmarks import Landmarks
 from napari_texseg.stages.classifiers.looks import classes_of, looks_of
 from napari_texseg.stages.classifiers.student import Students
 from napari_texseg.stages.examples import Samples, thinned
-from napari_texseg.stages.features.texture import GRAIN, TONE, Plane
+from napari_texseg.stages.features.texture import GRAIN, RELIEF, SPOT, TONE, Plane
 from napari_texseg.stages.gaussian import Moments
 from napari_texseg.stages.probabilities import cheapest
 from napari_texseg.stages.survey import Survey
@@ -25,6 +25,7 @@ _SAMPLES_PER_CLASS = 6000
 _FEW_PER_CLASS = 800  # that the landmarks and the trial rest on
 _TONE_DRIFT = 0.25  # of the image's spread: lighting varies more than a few strokes show
 _DECISIVE = 8.0  # the difference in log-likelihood past which the grain is as good as certain
+_DECISIVE_TONE = 3.0
 _MARGIN = 1.2  # the same for the landmarks' scores, inverted
 _STRANGE = 15.0  # the excess surprise at which a cell has a quarter of its say
 _USUAL_PLANES = 35  # of the grain: surprise grows with more
@@ -35,10 +36,11 @@ _PRIOR = 0.15  # how much common classes are favoured, for each part of weight t
 
 
 class _Roles(NamedTuple):
-    """The planes that each judge reads. Those of other families go to both."""
+    """The planes that each judge reads. Those of other families go to the first two."""
 
     grain: np.ndarray
     context: np.ndarray
+    tone: np.ndarray
     drift: np.ndarray  # of each of the grain's planes
     bands: Bands
 
@@ -49,12 +51,14 @@ def _roles(names: tuple[str, ...]) -> _Roles:
     grain = np.flatnonzero([not plane or plane.view == GRAIN for plane in planes])
     context = np.flatnonzero([not plane or plane.view != GRAIN for plane in planes])
     tones = np.array([bool(plane and plane.measure == TONE) for plane in planes])
-    return _Roles(grain, context, _TONE_DRIFT * tones[grain], Bands(names))
+    spots = np.flatnonzero([p and p.view == SPOT and p.measure in (TONE, RELIEF) for p in planes])
+    return _Roles(grain, context, spots, _TONE_DRIFT * tones[grain], Bands(names))
 
 
 class Blended(ClassModel, frozen=True):
     kind: Literal["blended"] = "blended"
     grain_weight: float = Field(ge=0, le=1)
+    tone_weight: float = Field(ge=0, le=1)
     names: tuple[str, ...]  # of the features; empty where they are not known
     looks: Moments  # of the grain
     landmarks: Landmarks
@@ -110,8 +114,26 @@ class Blended(ClassModel, frozen=True):
             rarity = (-strength * np.log(shares + 0.01)).astype(np.float32)
             # Without the say, a class with little paint would lose all that is strange.
             costs += rarity[:, None, None, None] * np.minimum(3 * say, 1)
+        if self.tone_weight and len(roles.tone):
+            tones = _bounded(self._tone_surprise(flat, view), 1 / _DECISIVE_TONE)
+            costs += self.tone_weight * (tones.reshape(costs.shape) - costs)
         costs *= _CERTAIN
         return costs
+
+    def tone_error(self, samples: Samples) -> float:
+        """The part of the samples that their own tone mistakes, as a mean over the classes."""
+        if not len(_roles(self.names).tone):
+            return 1.0
+        surprise = self._tone_surprise(samples.values.T, View.of(np.arange(len(self.names))))
+        wrong = np.take(self.moments.ids, surprise.argmin(axis=0)) != np.take(
+            samples.ids, samples.classes
+        )
+        return float(np.mean(np.bincount(samples.classes, wrong) / np.bincount(samples.classes)))
+
+    def _tone_surprise(self, features: Floats, view: View) -> Floats:
+        planes = _roles(self.names).tone
+        students = Students.of(self.moments.only(planes), np.zeros(len(planes)))
+        return students.surprise(features, view.only(planes))
 
 
 class Blend(Classifier, frozen=True):
@@ -127,6 +149,13 @@ class Blend(Classifier, frozen=True):
         title="Texture weight",
         description="How much fine texture and its direction count, against brightness, colour and "
         "surroundings in any direction. By default, by how well they tell held-out strokes apart.",
+    )
+    tone_weight: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="How much a cell's own brightness and colour count, against all else. By "
+        "default they count only for small things that they tell apart.",
     )
 
     def learn(self, samples: Samples, previous: ClassModel | None = None) -> Blended:
@@ -152,19 +181,12 @@ class Blend(Classifier, frozen=True):
             masses = np.r_[earlier.moments.counts[old] / np.bincount(old)[old], masses]
             weight = earlier.grain_weight if weight is None else weight
         if weight is None:
-            weight = round(
-                float(
-                    np.interp(
-                        _confusion(_thinned(samples.within(0), _FEW_PER_CLASS), roles),
-                        _CONFUSIONS,
-                        _GRAIN_WEIGHTS,
-                    )
-                ),
-                2,
-            )
+            confusion = _confusion(_thinned(samples.within(0), _FEW_PER_CLASS), roles)
+            weight = round(float(np.interp(confusion, _CONFUSIONS, _GRAIN_WEIGHTS)), 2)
         return Blended(
             moments=moments,
             grain_weight=weight,
+            tone_weight=self.tone_weight or 0,
             names=names,
             looks=looks_of(samples, roles.grain, earlier.looks if earlier else None),
             landmarks=Landmarks.fit(values, classes, masses),
