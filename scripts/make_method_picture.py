@@ -1,4 +1,4 @@
-"""Make docs/images/samples.webp: each sample with its strokes, its result and the result's doubt."""
+"""Make docs/images/samples.webp: each sample with its strokes, its result and its doubt."""
 
 from pathlib import Path
 

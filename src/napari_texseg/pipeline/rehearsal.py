@@ -15,7 +15,7 @@ from napari_texseg.pipeline.take import ROOMY, Take
 from napari_texseg.pipeline.trained import Trained
 from napari_texseg.stages.block import Mask
 from napari_texseg.stages.classifiers import Blend
-from napari_texseg.stages.classifiers.blend import Blended
+from napari_texseg.stages.classifiers.blend import tone_error
 from napari_texseg.stages.examples import Samples, thinned
 from napari_texseg.stages.solvers import Potts
 
@@ -23,7 +23,7 @@ Learn = Callable[[Method, Samples], Trained]
 
 _MOST_IMAGES = 4
 _THIN = 0.45  # a thin class has less than this part of the cells a little way from its strokes
-_SMALL = 0.6  # the same for a class of small things
+_SMALL = 0.7  # the same for a class of small things
 _PLENTY = 0.025  # the part of an image from which thin things bound the region size
 _LEAST_SIZE = 13  # of regions, for thin things on one background and for small things
 _THIN_SIZE = 20  # for thin things among several broad classes
@@ -43,8 +43,8 @@ def rehearsed(
 ) -> Trained:
     """The model of the paint and of what it grows into. A `settled` method is left as it is."""
     model = learn(method, painted)
-    undecided, method = method.classifier == Blend() and not settled, model.method
-    if undecided and (toned := _by_tone(learn, model, painted, sheets)):
+    for_thin, method = None if settled else _for_thin_things(method), model.method
+    if for_thin and (toned := _by_tone(learn, model, for_thin, painted, sheets)):
         return toned
     takes = _takes(model, sheets, painted)
     thin = _thin(takes, painted)
@@ -60,8 +60,8 @@ def rehearsed(
         method = method.but(solver=method.solver.but(region_size=size))
     if size and size < ROOMY:  # the strokes' wide margins will have strayed into other classes
         painted = painted.within(np.where(thin, 0, 1)[painted.classes])
-        if thin.any() and undecided:
-            method = method.but(classifier=Blend(grain_weight=_THIN_GRAIN_WEIGHT))
+        if thin.any() and for_thin:
+            method = method.but(classifier=for_thin)
         model = learn(method, painted)
         if one_background:  # it could only learn the thin things that it missed as background
             return model
@@ -73,31 +73,32 @@ def rehearsed(
     return learn(method, Samples.joined([painted, *found]))
 
 
+def _for_thin_things(method: Method) -> Blend | None:
+    if not isinstance(blend := method.classifier, Blend):
+        return None
+    return blend.but(grain_weight=_THIN_GRAIN_WEIGHT) if blend.grain_weight is None else blend
+
+
 def _takes(model: Trained, sheets: Sequence[Patch], painted: Samples) -> list[Take]:
     numbers = thinned(np.arange(len(sheets)), _MOST_IMAGES).tolist()
     return [Take(model, sheets[number], number, painted) for number in numbers]
 
 
 def _by_tone(
-    learn: Learn,
-    model: Trained,
-    painted: Samples,
-    sheets: Sequence[Patch],
+    learn: Learn, model: Trained, blend: Blend, painted: Samples, sheets: Sequence[Patch]
 ) -> Trained | None:
     """A model for small things that differ in tone, such as pores, if that is what is painted."""
-    method, learned = model.method, model.learned
-    assert isinstance(learned, Blended)
+    method = model.method
     allowed, painted = np.interp(painted.narrow().mean(), _NARROW, _TONE_ERRORS), painted.within(0)
-    if learned.tone_error(painted) > allowed:
+    if blend.tone_weight is not None or tone_error(painted) > allowed:
         return None
-    takes = _takes(model.but(learned=learned.but(tone_weight=1)), sheets, painted)
+    takes = _takes(model.but(learned=model.learned.but(tone_weight=1)), sheets, painted)
     alike, around = np.sum([take.surroundings() for take in takes], axis=0)
     if np.count_nonzero(alike >= _SMALL * around) > 1:
         return None
     if isinstance(method.solver, Potts) and not method.solver.region_size:
         method = method.but(solver=method.solver.but(region_size=_LEAST_SIZE))
-    blend = Blend(grain_weight=_THIN_GRAIN_WEIGHT, tone_weight=_TONE_WEIGHT)
-    return learn(method.but(classifier=blend), painted)
+    return learn(method.but(classifier=blend.but(tone_weight=_TONE_WEIGHT)), painted)
 
 
 def _thin(takes: Sequence[Take], painted: Samples) -> Mask:

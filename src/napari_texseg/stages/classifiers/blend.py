@@ -23,6 +23,7 @@ from napari_texseg.stages.survey import Survey
 
 _SAMPLES_PER_CLASS = 6000
 _FEW_PER_CLASS = 800  # that the landmarks and the trial rest on
+_FEWEST_TONES = 8  # samples of each class, for a trial of their tones
 _TONE_DRIFT = 0.25  # of the image's spread: lighting varies more than a few strokes show
 _DECISIVE = 8.0  # the difference in log-likelihood past which the grain is as good as certain
 _DECISIVE_TONE = 3.0
@@ -51,8 +52,8 @@ def _roles(names: tuple[str, ...]) -> _Roles:
     grain = np.flatnonzero([not plane or plane.view == GRAIN for plane in planes])
     context = np.flatnonzero([not plane or plane.view != GRAIN for plane in planes])
     tones = np.array([bool(plane and plane.measure == TONE) for plane in planes])
-    spots = np.flatnonzero([p and p.view == SPOT and p.measure in (TONE, RELIEF) for p in planes])
-    return _Roles(grain, context, spots, _TONE_DRIFT * tones[grain], Bands(names))
+    spots = [bool(p and p.view == SPOT and p.measure in (TONE, RELIEF)) for p in planes]
+    return _Roles(grain, context, np.flatnonzero(spots), _TONE_DRIFT * tones[grain], Bands(names))
 
 
 class Blended(ClassModel, frozen=True):
@@ -115,25 +116,11 @@ class Blended(ClassModel, frozen=True):
             # Without the say, a class with little paint would lose all that is strange.
             costs += rarity[:, None, None, None] * np.minimum(3 * say, 1)
         if self.tone_weight and len(roles.tone):
-            tones = _bounded(self._tone_surprise(flat, view), 1 / _DECISIVE_TONE)
+            judge = Students.of(self.moments.only(roles.tone), np.zeros(len(roles.tone)))
+            tones = _bounded(judge.surprise(flat, view.only(roles.tone)), 1 / _DECISIVE_TONE)
             costs += self.tone_weight * (tones.reshape(costs.shape) - costs)
         costs *= _CERTAIN
         return costs
-
-    def tone_error(self, samples: Samples) -> float:
-        """The part of the samples that their own tone mistakes, as a mean over the classes."""
-        if not len(_roles(self.names).tone):
-            return 1.0
-        surprise = self._tone_surprise(samples.values.T, View.of(np.arange(len(self.names))))
-        wrong = np.take(self.moments.ids, surprise.argmin(axis=0)) != np.take(
-            samples.ids, samples.classes
-        )
-        return float(np.mean(np.bincount(samples.classes, wrong) / np.bincount(samples.classes)))
-
-    def _tone_surprise(self, features: Floats, view: View) -> Floats:
-        planes = _roles(self.names).tone
-        students = Students.of(self.moments.only(planes), np.zeros(len(planes)))
-        return students.surprise(features, view.only(planes))
 
 
 class Blend(Classifier, frozen=True):
@@ -242,3 +229,15 @@ def _confusion(samples: Samples, roles: _Roles) -> float:
         own = surprise[samples.classes[held], np.arange(held.sum())]
         wrong[held] = (surprise[judged] < own).sum(axis=0) / (len(judged) - 1)
     return float(np.mean(np.bincount(samples.classes, wrong)[judged] / counts[judged]))
+
+
+def tone_error(samples: Samples) -> float:
+    """How often every other sample's tone mistakes the rest, as a mean over the classes."""
+    planes, held = _roles(samples.names).tone, np.arange(len(samples.classes)) % 2 == 1
+    if not len(planes) or np.bincount(samples.classes).min() < _FEWEST_TONES:
+        return 1.0
+    samples = replace(samples, values=samples.values[:, planes])
+    judge = Students.of(Moments.of(samples.where(~held)), np.zeros(len(planes)))
+    found = judge.surprise(samples.values[held].T, View.of(np.arange(len(planes)))).argmin(axis=0)
+    classes = samples.classes[held]
+    return float(np.mean(np.bincount(classes, found != classes) / np.bincount(classes).clip(1)))

@@ -20,7 +20,7 @@ class OpenChoice(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.field.title or self.name.replace("_", " ").capitalize()
+        return str(self.field.title)
 
     def applies_to(self, method: Method) -> bool:
         return self._stage(method) is not None
@@ -53,7 +53,7 @@ def open_choices(method: Method) -> list[OpenChoice]:
         for slot in ("solver", "classifier", "features")
         for stage in _stages(method, slot)
         for name, field in type(stage).model_fields.items()
-        if field.repr and field.annotation in (float | None, int | None)
+        if field.title  # the rest are left to the full settings
     ]
 
 
