@@ -145,6 +145,7 @@ def first_result():
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (latency, memory, start, first_result)}
-    for name in [name for name in sys.argv[1:] if name in parts] or ["latency", "memory", "start"]:
+    # Memory goes first, as what a large image leaves in the heap would hide any growth.
+    for name in [name for name in sys.argv[1:] if name in parts] or ["memory", "latency", "start"]:
         parts[name]()
         print()
