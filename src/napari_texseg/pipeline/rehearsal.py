@@ -24,9 +24,8 @@ Learn = Callable[[Method, Samples], Trained]
 _MOST_IMAGES = 4
 _THIN = 0.45  # a thin class has less than this part of the cells a little way from its strokes
 _SMALL = 0.7  # the same for a class of small things
-_PLENTY = 0.025  # the part of an image from which thin things bound the region size
+_FINE, _BROAD = 0.14, 0.2  # breadths of strokes
 _LEAST_SIZE = 13  # of regions, for thin things on one background and for small things
-_THIN_SIZE = 20  # for thin things among several broad classes
 _THIN_GRAIN_WEIGHT = 0.6  # their strokes are too little for the classifier's own trial
 _TONE_WEIGHT = 0.6
 # Narrow strokes lie on mixed cells. With these parts of the classes so painted, tone may err:
@@ -53,9 +52,8 @@ def rehearsed(
     sizes = [chosen or take.trial.region_size(take.cover) for take in takes]
     shown = [size for size, take in zip(sizes, takes, strict=True) if take.shows_borders]
     size = (chosen or round(np.exp(np.log(shown).mean()))) if shown else None
-    plenty = np.mean([take.share(thin) for take in takes]) > _PLENTY
-    if size and not chosen and (one_background or plenty):
-        size = min(size, _LEAST_SIZE if one_background else _THIN_SIZE)
+    if size and not chosen and one_background:
+        size = min(size, _LEAST_SIZE)
     if size and isinstance(method.solver, Potts) and not settled:
         method = method.but(solver=method.solver.but(region_size=size))
     if size and size < ROOMY:  # the strokes' wide margins will have strayed into other classes
@@ -89,7 +87,8 @@ def _by_tone(
 ) -> Trained | None:
     """A model for small things that differ in tone, such as pores, if that is what is painted."""
     method = model.method
-    allowed, painted = np.interp(painted.narrow().mean(), _NARROW, _TONE_ERRORS), painted.within(0)
+    allowed = np.interp(np.mean(painted.breadths() < _FINE), _NARROW, _TONE_ERRORS)
+    painted = painted.within(0)
     if blend.tone_weight is not None or tone_error(painted) > allowed:
         return None
     takes = _takes(model.but(learned=model.learned.but(tone_weight=1)), sheets, painted)
@@ -104,5 +103,7 @@ def _by_tone(
 def _thin(takes: Sequence[Take], painted: Samples) -> Mask:
     """Whether each class is painted with a fine brush, and stops close beside its strokes."""
     alike, around = np.sum([take.surroundings() for take in takes], axis=0)
-    narrow = painted.narrow()  # one fine brush for all classes says less
-    return np.asarray(narrow & (alike < _THIN / (1 + narrow.all()) * around))
+    breadths = painted.breadths()
+    # A fine brush says less if most classes are painted with it.
+    most = _THIN if np.mean(breadths > _BROAD) >= 0.5 else _THIN / 2
+    return np.asarray((breadths < _FINE) & (alike < most * around))

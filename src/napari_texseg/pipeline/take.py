@@ -42,10 +42,6 @@ class Take:
         alike = self.trial.likeliest == self._indices[:, None, None, None]
         return np.count_nonzero([ring & alike, ring], axis=(2, 3, 4))
 
-    def share(self, classes: Mask) -> float:
-        """The part of the image that is most like these of the painted classes."""
-        return self._part(np.isin(self.trial.likeliest, self._indices[classes]))
-
     def found(self, region_size: float, thin: Mask) -> Samples:
         """Samples of the unpainted cells in each class's regions."""
         labels = self.trial.labels(region_size, self.cover)
@@ -54,8 +50,8 @@ class Take:
         if region_size < ROOMY:  # what the coarse grid loses must not pass for background
             lost = self.trial.lost(labels)
             free &= ~lost
-            web = thin.any() and self._part(lost | np.isin(labels, self._indices[thin])) > _WEB
-            wary = ~thin & web
+            web = (lost | np.isin(labels, self._indices[thin])) & self._valid
+            wary = ~thin & thin.any() & (web.sum() > _WEB * self._valid.sum())
         groups = []
         for index, careful in zip(self._indices, wary, strict=True):
             region, paint = labels == index, self.cover[index] > 0
@@ -63,9 +59,6 @@ class Take:
             groups.append(thinned(np.flatnonzero(free & region), _FOUND_PER_CLASS))
         found = Samples.at(groups, self._described, self._ids, self._number)
         return replace(found, cells=found.cells * self._stride)
-
-    def _part(self, cells: Mask) -> float:
-        return float(np.count_nonzero(cells & self._valid) / max(self._valid.sum(), 1))
 
 
 def _reached(region: Mask, paint: Mask) -> Mask:

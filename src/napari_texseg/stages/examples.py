@@ -14,7 +14,6 @@ from napari_texseg.stages.cells import coverage, margins
 if TYPE_CHECKING:
     from napari_texseg.stages.features import Features
 
-_NARROW = 0.14  # cells beside the paint for each one under it: half of what broad strokes have
 _COLUMNS = ("values", "classes", "examples", "cells", "gaps")
 
 
@@ -107,12 +106,11 @@ class Samples:
         """The samples at most so many cells from the paint."""
         return self if self.gaps is None else self.where(self.gaps <= gap)
 
-    def narrow(self) -> np.ndarray:
-        """Whether each class is painted mostly with a brush too fine to have margins."""
-        if self.gaps is None:
-            return np.zeros(len(self.ids), bool)
-        under, beside = (np.bincount(self.classes, self.gaps == gap) for gap in (0, 1))
-        return np.asarray(beside < _NARROW * under)
+    def breadths(self) -> np.ndarray:
+        """Each class's cells beside the paint per cell under it: 0 for a fine brush, 0.3 if broad."""
+        gaps = np.zeros_like(self.classes) if self.gaps is None else self.gaps
+        under, beside = (np.bincount(self.classes, gaps == gap) for gap in (0, 1))
+        return np.asarray(beside / np.maximum(under, 1))
 
     def projected(self, matrix: np.ndarray) -> Self:
         values = (self.values @ matrix.T).astype(np.float32)
