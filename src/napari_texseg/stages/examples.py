@@ -107,7 +107,7 @@ class Samples:
         return self if self.gaps is None else self.where(self.gaps <= gap)
 
     def breadths(self) -> np.ndarray:
-        """Each class's cells beside the paint per cell under it: 0 for a fine brush, 0.3 if broad."""
+        """Each class's cells beside the paint per cell under it: 0.3, or 0 for a fine brush."""
         gaps = np.zeros_like(self.classes) if self.gaps is None else self.gaps
         under, beside = (np.bincount(self.classes, gaps == gap) for gap in (0, 1))
         return np.asarray(beside / np.maximum(under, 1))
