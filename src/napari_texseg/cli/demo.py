@@ -51,7 +51,7 @@ def _show(name: str) -> None:
 
     samples.load(name)  # a wrong name is refused before a window opens
     try:
-        import qtpy  # noqa: F401
+        from qtpy.QtCore import QTimer
     except ImportError as error:
         raise ValueError(
             "napari needs Qt to open a window. Run `pip install pyqt6`, or use --save."
@@ -61,4 +61,5 @@ def _show(name: str) -> None:
     viewer = napari.Viewer(title="napari-texseg demo")
     viewer.open_sample(_PLUGIN, name)
     viewer.window.add_plugin_dock_widget(_PLUGIN, "Segment")
+    QTimer.singleShot(0, viewer.fit_to_view)  # once the dock has taken its room
     napari.run()
