@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from napari_texseg.io.units import symbol
+
 if TYPE_CHECKING:
     from napari.layers import Layer
 
@@ -83,7 +85,7 @@ class Grid:
         spatial = self.along(list(range(self.ndim - dims, self.ndim)))
         unit = spatial.units[-1]
         linear = spatial.in_units((unit,) * dims).linear
-        return linear, None if str(unit) in ("pixel", "dimensionless") else f"{unit:~}"
+        return linear, None if str(unit) in ("pixel", "dimensionless") else symbol(f"{unit:~}")
 
 
 @dataclass(frozen=True)
